@@ -1,0 +1,1 @@
+"""Biomarkers: group statistics on features. They never feed an honest score."""

@@ -1,0 +1,1 @@
+"""Cohorts: checked subjects, and their scans as region series or masked volumes."""

@@ -1,0 +1,1 @@
+"""Features. Nothing in this package ever sees a diagnosis."""

@@ -1,0 +1,1 @@
+"""Predictions: classifiers run under a protocol. Only training subjects lend their labels."""

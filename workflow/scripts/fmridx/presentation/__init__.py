@@ -1,0 +1,1 @@
+"""Presentation: tables, figures and the report. Nothing here computes a statistic."""

@@ -1,0 +1,1 @@
+"""Scores: metrics, intervals, tests and verdicts, from stored predictions."""

@@ -1,0 +1,1 @@
+"""Sources: each one ends in the same table of runs."""

@@ -1,0 +1,1 @@
+"""The study: its validated config, and the analyses that it asks for."""
