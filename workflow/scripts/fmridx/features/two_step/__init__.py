@@ -1,0 +1,1 @@
+"""The two-step estimator of cyclic causal influences between regions."""

@@ -1,0 +1,231 @@
+"""`TwoStep`: the settings, and the order of the fit's stages."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from fmridx.errors import InputError
+from fmridx.features.two_step.edges import Edges
+from fmridx.features.two_step.graph import directed_graph
+from fmridx.features.two_step.lbfgs import Preconditioner, Solution, minimise
+from fmridx.features.two_step.penalties import SHARPNESS, FusionField
+from fmridx.features.two_step.pooled import DAMPING, START_TOL, PooledICA, stable_start
+from fmridx.features.two_step.scans import Scan, checked_scans, pooled_correlation
+from fmridx.features.two_step.skeleton import adaptive_lasso, fast_adjacency_search, strong_pairs
+from fmridx.features.two_step.subjects import Subject, joint_objective, newcomer_objective
+from fmridx.threads import Map, parallel, progress
+
+_STATE = ("skeleton", "influences", "graph", "converged", "n_iter", "group", "correlation", "mean_length")
+
+
+class TwoStep(TransformerMixin, BaseEstimator):
+    """Each subject's influences B in the cyclic model x = B x + u, with independent non-Gaussian noise u.
+
+    Parameters
+    ----------
+    skeleton : how step 1 finds the pairs that may be joined: "lasso", or "fas" (fast adjacency search).
+    skeleton_penalty : λ of the adaptive lasso (Eq. 1). The paper's is 0.01.
+    skeleton_threshold : the size that a lasso coefficient must exceed.
+    sparsity : the L1 penalty on influences, times log T against the summed log-likelihood.
+    fusion : the L1 penalty on differences between subjects.
+    fusion_over : "mean" averages it over the other subjects, against the mean log-likelihood. "sum" is the
+        paper's (with fusion=0.5): fusion * log T for each pair, against the summed log-likelihood.
+    max_iter : the most likelihood evaluations, over all stages behind `influences_`.
+    tol : the fit has converged when each subject's root-mean-square gradient is within it.
+
+    Attributes
+    ----------
+    skeleton_ : (m, m) bool.
+    influences_ : (n, m, m); [i, j, k] is the influence of region k on region j in subject i.
+    graph_ : (m, m) bool, the group's directed graph, oriented likewise.
+    group_ : (m, m), the pooled fit from which each subject starts.
+    converged_, n_iter_ : whether `tol` was met, and the evaluations used.
+    """
+
+    def __init__(
+        self,
+        *,
+        skeleton: str = "lasso",
+        skeleton_penalty: float = 1.0,
+        skeleton_threshold: float = 0.01,
+        sparsity: float = 0.5,
+        fusion: float = 1.0,
+        fusion_over: str = "mean",
+        max_iter: int = 1000,
+        tol: float = 1e-3,
+    ) -> None:
+        self.skeleton = skeleton
+        self.skeleton_penalty = skeleton_penalty
+        self.skeleton_threshold = skeleton_threshold
+        self.sparsity = sparsity
+        self.fusion = fusion
+        self.fusion_over = fusion_over
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def fit(self, series: Sequence[np.ndarray], y: None = None) -> Self:
+        """Fit (time, region) arrays of any lengths. A constant or all-NaN region is filled from the group."""
+        self._check_settings()
+        scans = checked_scans(series)
+        with parallel() as spread:
+            self.correlation_ = pooled_correlation(scans)
+            self.mean_length_ = _mean_length(scans)
+            pooled, subjects, group = self._fit_group(scans, self.correlation_, spread)
+            self.skeleton_ = pooled.edges.skeleton
+            self.group_ = pooled.edges.matrix(group.weights)
+            fit = self._fit_subjects(pooled, subjects, group, spread)
+            self.graph_ = directed_graph(scans, self.correlation_, spread)
+        self.influences_ = np.stack([pooled.edges.matrix(weights) for weights in fit.weights])
+        self.converged_, self.n_iter_ = fit.converged, group.evaluations + fit.evaluations
+        if not self.converged_:
+            _warn(f"The two-step fit did not converge in {self.n_iter_} likelihood evaluations.")
+        return self
+
+    def transform(self, series: Sequence[np.ndarray]) -> np.ndarray:
+        """The (n_new, m, m) influences of new subjects, each fitted alone with the fitted subjects fixed."""
+        check_is_fitted(self)
+        scans = checked_scans(series, len(self.skeleton_))
+        edges = Edges(self.skeleton_)
+        start = edges.weights(self.group_)
+        fitted = FusionField(edges.weights(self.influences_))
+        pair_fusion = self._pair_fusion(len(self.influences_))
+
+        def fit_alone(scan: Scan) -> Solution:
+            subject = self._subject(scan, edges, self.mean_length_)
+            return minimise(
+                lambda weights: newcomer_objective(weights, subject, pair_fusion, fitted),
+                start,
+                lambda _: precondition,
+                self.tol,
+                self.max_iter,
+            )
+
+        with parallel() as spread:
+            precondition = self._deviation_preconditioner(edges, len(self.influences_))
+            fits = list(progress(spread(fit_alone, scans), "Two-step, new subjects", len(scans)))
+        if unfinished := [i for i, fit in enumerate(fits) if not fit.converged]:
+            _warn(f"The two-step fit of new series {unfinished} did not converge.")
+        return np.stack([edges.matrix(fit.weights) for fit in fits])
+
+    def fit_transform(self, series: Sequence[np.ndarray], y: None = None) -> np.ndarray:
+        return self.fit(series).influences_
+
+    def group_influences(self, series: Sequence[np.ndarray]) -> np.ndarray:
+        """The (m, m) matrix that the pooled stages alone give for these series. The model is not changed."""
+        self._check_settings()
+        scans = checked_scans(series)
+        with parallel() as spread:
+            pooled, _, group = self._fit_group(scans, pooled_correlation(scans), spread)
+        if not group.converged:
+            _warn(f"The pooled two-step fit did not converge in {group.evaluations} likelihood evaluations.")
+        return pooled.edges.matrix(group.weights)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What was fitted, as plain arrays for `np.savez`."""
+        check_is_fitted(self)
+        return {name: np.asarray(getattr(self, f"{name}_")) for name in _STATE}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> Self:
+        """Become the model whose `state()` this is. The settings must be that model's."""
+        for name in _STATE:
+            array = state[name]
+            setattr(self, f"{name}_", array if array.ndim else array.item())
+        return self
+
+    def _fit_group(
+        self, scans: list[Scan], correlation: np.ndarray, spread: Map
+    ) -> tuple[PooledICA, list[Subject], Solution]:
+        """Step 1, the adaptive-lasso ICA, and then Eq. 6 with all subjects tied together."""
+        samples = sum(scan.length for scan in scans)
+        per_sample = np.log(samples) / samples
+        coefficients = adaptive_lasso(correlation, self.skeleton_penalty * per_sample / 4)
+        if self.skeleton == "fas":
+            edges = Edges(fast_adjacency_search(correlation, samples))
+        else:
+            edges = Edges(strong_pairs(coefficients, self.skeleton_threshold))
+        mean_length = _mean_length(scans)
+        subjects = [self._subject(scan, edges, mean_length) for scan in scans]
+        shares = np.array([subject.share for subject in subjects])
+        pooled = PooledICA(scans, shares, edges, correlation, spread)
+        start = stable_start(edges, coefficients)
+        adaptive = pooled.adaptive_fit(start, self.sparsity * per_sample, START_TOL, self.max_iter // 4)
+        sparsity = _mean_sparsity(subjects)
+        tied = pooled.fit(adaptive.weights, sparsity, self.tol / 2, self.max_iter // 2)
+        return (
+            pooled,
+            subjects,
+            Solution(tied.weights, adaptive.evaluations + tied.evaluations, tied.converged),
+        )
+
+    def _fit_subjects(
+        self, pooled: PooledICA, subjects: list[Subject], group: Solution, spread: Map
+    ) -> Solution:
+        """Eq. 6. Fusion stiffens the deviations but not their mean, so each has its own preconditioner."""
+        n = len(subjects)
+        sparsity = _mean_sparsity(subjects)
+        for_deviations = self._deviation_preconditioner(pooled.edges, n)
+
+        def preconditioner_at(weights: np.ndarray) -> Preconditioner:
+            for_mean = pooled.preconditioner(weights.mean(axis=0), sparsity)
+            return lambda g: for_mean(mean := g.mean(axis=0)) + for_deviations(g - mean)
+
+        def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            bar.update()
+            return joint_objective(weights, subjects, self._pair_fusion(n), spread)
+
+        start = np.tile(group.weights, (n, 1))
+        with progress(None, "Two-step, evaluations of all subjects") as bar:
+            return minimise(objective, start, preconditioner_at, self.tol, self.max_iter - group.evaluations)
+
+    def _subject(self, scan: Scan, edges: Edges, mean_length: float) -> Subject:
+        """Its summed log-likelihood and its penalty are divided by its own length, or by the mean length."""
+        unit = scan.length if self.fusion_over == "mean" else mean_length
+        return Subject(scan, edges, scan.length / unit, self.sparsity * np.log(scan.length) / unit)
+
+    def _pair_fusion(self, n: int) -> float:
+        if self.fusion_over == "mean":
+            return self.fusion / max(n - 1, 1)
+        return self.fusion * np.log(self.mean_length_) / self.mean_length_
+
+    def _deviation_preconditioner(self, edges: Edges, n: int) -> Preconditioner:
+        weights = edges.weights(self.group_)
+        ridge = DAMPING + self._pair_fusion(n) * n * SHARPNESS / 2
+        return edges.preconditioner(self.correlation_, weights, np.full_like(weights, ridge))
+
+    def _check_settings(self) -> None:
+        settings = self.get_params()
+        choices = {"skeleton": ("lasso", "fas"), "fusion_over": ("mean", "sum")}
+        problems = [
+            f"{name} is {settings[name]!r}. Choose from {allowed}."
+            for name, allowed in choices.items()
+            if settings[name] not in allowed
+        ]
+        problems += [
+            f"{name} is {settings[name]!r}. It must be a finite number above 0."
+            for name in ("skeleton_penalty", "max_iter", "tol")
+            if not 0 < settings[name] < np.inf
+        ]
+        problems += [
+            f"{name} is {settings[name]!r}. It must be a finite number, 0 or more."
+            for name in ("skeleton_threshold", "sparsity", "fusion")
+            if not 0 <= settings[name] < np.inf
+        ]
+        if problems:
+            raise InputError(*problems)
+
+
+def _mean_length(scans: Sequence[Scan]) -> float:
+    return float(np.mean([scan.length for scan in scans]))
+
+
+def _mean_sparsity(subjects: Sequence[Subject]) -> np.ndarray:
+    return np.mean([subject.sparsity for subject in subjects], axis=0)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(f"{message} Raise max_iter, sparsity or fusion.", ConvergenceWarning, stacklevel=3)

@@ -1,0 +1,77 @@
+"""Preconditioned L-BFGS for an objective that is infinite outside its domain."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
+Preconditioner = Callable[[np.ndarray], np.ndarray]
+
+MEMORY = 8
+REFRESH = 10  # steps between rebuilds of the preconditioner
+SUFFICIENT_DECREASE = 1e-4
+SMALLEST_STEP = 1e-8
+
+
+@dataclass(frozen=True)
+class Solution:
+    weights: np.ndarray
+    evaluations: int
+    converged: bool
+
+
+def minimise(
+    objective: Objective,
+    start: np.ndarray,
+    preconditioner_at: Callable[[np.ndarray], Preconditioner],
+    tol: float,
+    budget: int,
+) -> Solution:
+    """Descend from a feasible (..., edge) start until every row's root-mean-square gradient is within `tol`."""
+    if budget < 1:
+        return Solution(start, 0, False)
+    x = start
+    value, gradient = objective(x)
+    history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=MEMORY)
+    evaluations, steps = 1, 0
+    while np.linalg.norm(gradient, axis=-1).max() > tol * np.sqrt(x.shape[-1]):
+        if steps % REFRESH == 0:
+            precondition = preconditioner_at(x)
+        direction = _direction(gradient, history, precondition)
+        slope = np.vdot(direction, gradient)
+        step = 1.0
+        while True:
+            if evaluations == budget or step < SMALLEST_STEP:
+                return Solution(x, evaluations, False)
+            moved = x + step * direction
+            new_value, new_gradient = objective(moved)
+            evaluations += 1
+            if new_value <= value + SUFFICIENT_DECREASE * step * slope:
+                break
+            step /= 3
+        s, y = moved - x, new_gradient - gradient
+        if (curvature := float(np.vdot(s, y))) > 0:
+            history.append((s, y, curvature))
+        x, value, gradient = moved, new_value, new_gradient
+        steps += 1
+    return Solution(x, evaluations, True)
+
+
+def _direction(
+    gradient: np.ndarray, history: deque[tuple[np.ndarray, np.ndarray, float]], precondition: Preconditioner
+) -> np.ndarray:
+    """The two-loop recursion, over steps s, gradient changes y and their products."""
+    direction = -gradient
+    shares = []
+    for s, y, curvature in reversed(history):
+        shares.append(np.vdot(s, direction) / curvature)
+        direction -= shares[-1] * y
+    direction = precondition(direction)
+    if history:
+        _, y, curvature = history[-1]
+        direction *= curvature / np.vdot(y, precondition(y))
+    for s, y, curvature in history:
+        direction += (shares.pop() - np.vdot(y, direction) / curvature) * s
+    return direction

@@ -1,0 +1,74 @@
+"""The penalties on influences: sparsity, fusion between subjects, and stability."""
+
+import numpy as np
+
+from fmridx.features.two_step.splines import convolve_histograms, read_field
+
+SHARPNESS = 50.0
+LATTICE = 0.01  # half the width of the smoothed corner
+MARGIN = 20  # lattice steps beyond which the smoothed absolute value is straight
+SQUARINGS = 7
+FREE_RADIUS = 0.95
+
+
+def smooth_abs(w: np.ndarray) -> np.ndarray:
+    """logcosh(50 w) / 50."""
+    size = np.abs(w)
+    return size + np.log((1 + np.exp(-2 * SHARPNESS * size)) / 2) / SHARPNESS
+
+
+def smooth_abs_slope(w: np.ndarray) -> np.ndarray:
+    return np.tanh(SHARPNESS * w)
+
+
+def smooth_abs_curvature(w: np.ndarray) -> np.ndarray:
+    return SHARPNESS * (1 - smooth_abs_slope(w) ** 2)
+
+
+class FusionField:
+    """For each edge, the function w -> sum over subjects i of smooth_abs(w - anchors[i]), tabulated."""
+
+    def __init__(self, anchors: np.ndarray) -> None:
+        """`anchors` is (subject, edge)."""
+        positions = anchors / LATTICE
+        self.first = np.floor(positions.min(axis=0)) - MARGIN
+        sizes = (np.ceil(positions.max(axis=0)) + MARGIN - self.first).astype(np.int64)
+        self.bounds = np.concatenate([[0], np.cumsum(sizes)])
+        reach = sizes.max(initial=0)
+        gaps = LATTICE * np.arange(-reach, reach + 1)
+        # Binning and reading each blur by a variance of LATTICE² / 3; the second term undoes that.
+        profile = smooth_abs(gaps) - LATTICE**2 / 3 * smooth_abs_curvature(gaps)
+        self.field = np.zeros(self.bounds[-1])
+        convolve_histograms(positions, self.first, self.bounds, profile, self.field)
+
+    def __call__(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The field summed over (subject, edge) `weights`, and its gradient."""
+        slopes = weights / LATTICE
+        total = read_field(slopes, self.first, self.bounds, self.field)
+        slopes /= LATTICE
+        return total, slopes
+
+
+def instability(influences: np.ndarray) -> tuple[float, np.ndarray]:
+    """A barrier on r = ‖B^128‖^(1/128), which bounds the spectral radius of (m, m) B, and its gradient.
+
+    It is 0 up to r = 0.95 and infinite from r = 1.
+    """
+    powers, norms = [], []
+    power, log_bound = influences, 0.0
+    for k in range(SQUARINGS + 1):
+        if k:
+            power = powers[-1] @ powers[-1]
+        norm = float(np.linalg.norm(power))
+        if norm == 0 or (log_bound := log_bound + np.log(norm) / 2**k) <= np.log(FREE_RADIUS):
+            return 0.0, np.zeros_like(influences)  # higher powers can only lower the bound
+        powers.append(power / norm)
+        norms.append(norm)
+    bound = np.exp(log_bound)
+    if bound >= 1:
+        return np.inf, np.zeros_like(influences)
+    gradient = powers[-1] / norms[-1]  # of log ‖B^128‖, carried back through the squarings
+    for power, norm in zip(powers[-2::-1], norms[-2::-1], strict=True):
+        gradient = (gradient @ power.T + power.T @ gradient) / norm
+    odds = (bound - FREE_RADIUS) / (1 - bound)
+    return (bound - FREE_RADIUS) * odds, odds * (2 + odds) * bound / 2**SQUARINGS * gradient

@@ -1,0 +1,67 @@
+"""Region series, checked and standardised."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fmridx.errors import InputError
+
+MIN_TIME_POINTS = 10
+
+
+@dataclass(frozen=True)
+class Scan:
+    values: np.ndarray  # (region, time), mean 0 and variance 1; an empty region is all 0
+    present: np.ndarray  # (region,) bool
+
+    @property
+    def length(self) -> int:
+        return self.values.shape[1]
+
+
+def standardise(series: np.ndarray) -> Scan:
+    """Centre and scale a (time, region) array. A constant or all-NaN region is empty."""
+    regions = np.array(np.transpose(series), dtype=float, order="C")
+    present = np.ptp(regions, axis=1) > 0
+    centred = regions[present] - regions[present].mean(axis=1, keepdims=True)
+    values = np.zeros_like(regions)
+    values[present] = centred / centred.std(axis=1, keepdims=True)
+    return Scan(values, present)
+
+
+def checked_scans(series: Sequence[np.ndarray], regions: int | None = None) -> list[Scan]:
+    """Standardise (time, region) arrays that have `regions` columns, by default as many as the first."""
+    if len(series) == 0:
+        raise InputError("There are no series. Pass a list with one (time, region) array for each subject.")
+    arrays = [np.asarray(one, dtype=float) for one in series]
+    if regions is None:
+        regions = next((array.shape[1] for array in arrays if array.ndim == 2), 0)
+    problems = [f"Series {i} {fault}" for i, array in enumerate(arrays) if (fault := _fault(array, regions))]
+    if problems:
+        raise InputError(*problems)
+    return [standardise(array) for array in arrays]
+
+
+def _fault(series: np.ndarray, regions: int) -> str | None:
+    if series.ndim != 2:
+        return f"has shape {series.shape}. Pass a list with one (time, region) array for each subject."
+    if series.shape[1] != regions:
+        return f"has {series.shape[1]} regions, not {regions}. Use one atlas, with a column for each region."
+    if len(series) < MIN_TIME_POINTS:
+        return f"has {len(series)} time points, and {MIN_TIME_POINTS} are needed. Leave this subject out."
+    broken = np.flatnonzero(~np.isfinite(series).all(axis=0) & ~np.isnan(series).all(axis=0))
+    if broken.size:
+        return f"has missing or infinite values in columns {broken.tolist()}. Drop or fill those time points."
+    if np.count_nonzero(np.ptp(series, axis=0) > 0) < 2:
+        return "has fewer than two regions that vary. Check the atlas, or leave this subject out."
+    return None
+
+
+def pooled_correlation(scans: Sequence[Scan]) -> np.ndarray:
+    """The (region, region) correlation of the joined scans. A region empty in all correlates with none."""
+    gram = sum(scan.values @ scan.values.T for scan in scans) + np.zeros(1)
+    scale = np.sqrt(np.maximum(np.diag(gram), 1))
+    correlation = gram / np.outer(scale, scale)
+    np.fill_diagonal(correlation, 1)
+    return correlation
