@@ -1,0 +1,236 @@
+# The settings of analyses and methods. Those of cohorts and sources are in inputs.schema.yaml.
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+properties:
+  seed:
+    description: Seeds folds, splits, permutations and random graphs.
+    type: integer
+    minimum: 0
+    default: 0
+  covariates:
+    description: >-
+      Columns of the subject table for the `covariates` features, the adjusted edge tests and the verdict.
+      Of the default three, those that a cohort lacks are left out.
+    type: array
+    items: {type: string}
+    default: [age, sex, motion]
+  analyses:
+    description: The analyses, by name. Without any, each cohort gets the default set for its kind of data.
+    type: object
+    default: {}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [features, classifier]
+      properties:
+        features:
+          description: One feature set, or a list of them. `causal` is B with both noise features.
+          type: array
+          minItems: 1
+          uniqueItems: true
+          items:
+            enum:
+              - causal
+              - causal_direct
+              - causal_2
+              - causal_3
+              - causal_total
+              - noise_variance
+              - noise_spectrum
+              - correlation
+              - partial_correlation
+              - tangent
+              - covariates
+              - lle
+              - pca
+              - original
+        classifier:
+          description: "`volume_lda` takes one of `lle`, `pca` and `original`; the other two take the rest."
+          enum: [forward_svm, volume_lda, logistic]
+        protocol:
+          description: How subjects are held out.
+          enum: [kfold, loo, holdout, transfer, leave_site_out]
+          default: kfold
+        train:
+          description: The cohort to train on, under `transfer`.
+          type: [string, "null"]
+          default: null
+        cohorts:
+          description: The cohorts to score. By default, every cohort that suits the analysis.
+          type: array
+          items: {type: string}
+          default: []
+        adjust:
+          description: >-
+            Columns, such as `site` and `age`, to regress out of the features, fitted on training subjects.
+            Not for `volume_lda`.
+          type: array
+          items: {type: string}
+          default: []
+        headline:
+          description: Whether the analysis gets a permutation test and, if it selects features, a leakage audit.
+          type: boolean
+          default: true
+  primary:
+    description: >-
+      The analysis named in advance as the test of the study. Its p-value stands uncorrected and the others
+      are Holm-corrected. Without it, all are corrected.
+    type: [string, "null"]
+    default: null
+  baselines:
+    description: Whether the report adds tangent + logistic and covariates + logistic beside the analyses.
+    type: boolean
+    default: true
+  kfold:
+    description: The `kfold` protocol.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      folds:
+        description: Folds, stratified by site and group.
+        type: integer
+        minimum: 2
+        default: 10
+      repeats:
+        description: Repeats, each with another seed.
+        type: integer
+        minimum: 1
+        default: 5
+  permutations:
+    description: Label shuffles for each headline analysis; 0 turns the test off. The least p is 1 / (this + 1).
+    type: integer
+    minimum: 0
+    maximum: 100000
+    default: 99
+  two_step:
+    description: The two-step causal fit.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      skeleton:
+        description: Step 1, by adaptive lasso or by the fast adjacency search.
+        enum: [lasso, fas]
+        default: lasso
+      skeleton_penalty:
+        description: The adaptive lasso's λ. The paper has 0.01.
+        type: number
+        minimum: 0
+        default: 0.5
+      skeleton_threshold:
+        description: The least absolute coefficient that keeps a pair of regions.
+        type: number
+        minimum: 0
+        default: 0.01
+      sparsity:
+        description: Step 2's λ, the pull of each influence towards zero.
+        type: number
+        minimum: 0
+        default: 0.5
+      fusion:
+        description: Step 2's γ, the pull of the subjects towards one another.
+        type: number
+        minimum: 0
+        default: 1.0
+      fusion_over:
+        description: "`mean` keeps that pull the same at any cohort size; `sum` is the paper's, which grows with it."
+        enum: [mean, sum]
+        default: mean
+      max_iter:
+        description: The most likelihood evaluations.
+        type: integer
+        minimum: 1
+        default: 400
+      transfer:
+        description: >-
+          Under `transfer`, `transform` passes each new scan through the training cohort's fit; `refit` fits the
+          scored cohort on its own, without labels, as the paper does.
+        enum: [transform, refit]
+        default: transform
+  forward_svm:
+    description: The `forward_svm` classifier.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      alpha:
+        description: The t-test's level.
+        type: number
+        exclusiveMinimum: 0
+        maximum: 1
+        default: 0.05
+      cv:
+        description: Inner folds that judge each candidate.
+        type: integer
+        minimum: 2
+        default: 5
+  lle:
+    description: The voxel embedding.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      radius:
+        description: A voxel's neighbours fill the cube of this radius, in voxels. At most 4.
+        type: integer
+        minimum: 1
+        default: 2
+      regularization:
+        description: ξ as a share of the local Gram matrix's trace. 0 is the paper's pseudo-inverse.
+        type: number
+        minimum: 0
+        default: 0.001
+      alignment:
+        description: How modes are matched across subjects. Without alignment the method scores at chance.
+        enum: [procrustes, sign, none]
+        default: procrustes
+  max_components:
+    description: The largest d for `lle`, `pca` and `original`. The shortest training run caps it.
+    type: integer
+    minimum: 1
+    default: 100
+  volume_lda:
+    description: The `volume_lda` classifier.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      grid:
+        description: Values of d to try, on a log scale from 1 to the largest.
+        type: integer
+        minimum: 1
+        default: 8
+      correction:
+        description: Whether to remove the plain rule's lean towards the larger group. The paper does not.
+        type: boolean
+        default: true
+  biomarkers:
+    description: Group statistics.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      seed_region:
+        description: Figure 4 shows the influences of the regions whose names start with this.
+        type: string
+        default: Frontal_Med_Orb
+      shuffles:
+        description: Label shuffles behind the edges' corrected p-values and the chance count of consistent edges.
+        type: integer
+        minimum: 19
+        maximum: 100000
+        default: 999
+      splits:
+        description: Random half splits that judge how stable each direction is.
+        type: integer
+        minimum: 1
+        default: 5
+      voxel_atlases:
+        description: >-
+          Atlases in which to count significant voxels: `harvard_oxford`, `cerebellum`, `aal` or label images.
+          A simulated cohort uses its own.
+        type: array
+        items: {type: string}
+        default: [harvard_oxford, cerebellum]

@@ -1,0 +1,127 @@
+"""The study's config: which files count, and whether they make sense."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fmridx.errors import InputError
+from fmridx.study.analyses import DEFAULT_ANALYSES, VOLUME_FEATURES
+from fmridx.study.bundle import ROOT
+from fmridx.study.schema import config_schema, conform, mistakes, read_schema, suggestion
+
+Config = dict[str, Any]
+DEFAULT_CONFIG = Path("config/config.yaml")
+_SAFE_NAME = re.compile(r"[A-Za-z0-9][\w-]*(\.[\w-]+)*", re.ASCII)
+
+
+def study_config(given: Config, files: Sequence[str | Path]) -> Config:
+    """The config of a run. `given` is what the command line and its config `files` say.
+
+    Unless that names cohorts, it is laid over the working directory's config/config.yaml, or else the demo's.
+    """
+    given = _restore_text(given, files)
+    if "cohorts" not in {str(key).lower() for key in given}:
+        path = DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else ROOT / DEFAULT_CONFIG
+        base = _read(path)
+        if "analyses" in given:
+            base = {key: value for key, value in base.items() if key not in ("analyses", "primary")}
+        given, files = _merge(base, given), [*files, path]
+    return load_config(given, source=", ".join(map(str, files)) or "config")
+
+
+def load_config(given: Config, source: str = "config") -> Config:
+    """Validate, and fill in every default."""
+    schema = config_schema()
+    config = conform(given, schema)
+    problems = list(mistakes(config, schema)) or list(_contradictions(config))
+    if problems:
+        raise InputError(*(f"{source}: {problem}" for problem in problems))
+    return config
+
+
+def input_settings(config: Config) -> Config:
+    """The study-wide settings that sources and cohorts read."""
+    keys = [*read_schema("inputs")["properties"], "seed", "covariates"]
+    return {key: config[key] for key in keys if key != "cohorts"}
+
+
+def _contradictions(config: Config) -> Iterator[str]:
+    cohorts, analyses = config["cohorts"] or {}, config["analyses"]
+    if not cohorts:
+        yield "`cohorts` is empty. Name at least one."
+    for name in [*cohorts, *analyses]:
+        if not _SAFE_NAME.fullmatch(name):
+            yield f"`{name}` becomes a file name. Use letters, digits, `_` and `-` only."
+    named = [(f"cohorts.{name}", cohort.get("cohorts") or []) for name, cohort in cohorts.items()]
+    named += [(f"analyses.{name}", [*a["cohorts"], a["train"]]) for name, a in analyses.items()]
+    for where, names in named:
+        for name in filter(None, names):
+            if name not in cohorts:
+                yield f"`{where}` names the unknown cohort `{name}`. {suggestion(name, cohorts)}"
+    for name, analysis in analyses.items():
+        yield from (f"`analyses.{name}`: {problem}" for problem in _analysis_problems(analysis))
+    known = list(analyses or DEFAULT_ANALYSES)
+    if config["primary"] and config["primary"] not in known:
+        yield f"`primary` names no analysis. {suggestion(config['primary'], known)}"
+
+
+def _analysis_problems(analysis: Config) -> Iterator[str]:
+    features, by_volume = analysis["features"], analysis["classifier"] == "volume_lda"
+    if by_volume and (len(features) > 1 or features[0] not in VOLUME_FEATURES):
+        yield "`volume_lda` takes exactly one of `lle`, `pca` and `original`."
+    if not by_volume and VOLUME_FEATURES.intersection(features):
+        yield "`lle`, `pca` and `original` need `classifier: volume_lda`."
+    if by_volume and analysis["adjust"]:
+        yield "`volume_lda` cannot `adjust`. Remove that setting."
+    if (analysis["protocol"] == "transfer") != bool(analysis["train"]):
+        yield "`protocol: transfer` and `train` go together. Give both or neither."
+    if analysis["train"] in analysis["cohorts"]:
+        yield "the training cohort cannot also be scored. Take it out of `cohorts`."
+
+
+class _AsTyped(yaml.SafeLoader):
+    """Keeps as text what YAML 1.1 would misread: `0050002` (as octal), `1_2` (as 12), `no` (as false)."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if node.tag.endswith(":int") and not re.fullmatch(r"0|-?[1-9]\d*", node.value):
+            return node.value
+        return super().construct_object(node, deep)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key, value in node.value:
+            if keys.count(key.value) > 1:
+                where = f"{key.start_mark.name}, line {key.start_mark.line + 1}"
+                raise InputError(f"{where}: `{key.value}` is given twice. Keep one.")
+            if key.value in ("control", "patient") and isinstance(value, yaml.ScalarNode):
+                value.tag = value.tag if value.tag.endswith(":null") else "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+def _read(path: str | Path) -> Config:
+    with Path(path).open("rb") as stream:
+        return yaml.load(stream, _AsTyped) or {}
+
+
+def _restore_text(given: Config, files: Sequence[str | Path]) -> Config:
+    """Put back what the user typed wherever a value still stands as a plain YAML reader took it."""
+
+    def restore(value: Any, plain: Any, typed: Any) -> Any:
+        if isinstance(value, dict) and isinstance(plain, dict):
+            return {key: restore(item, plain.get(key), typed.get(key)) for key, item in value.items()}
+        return typed if value == plain else value
+
+    for path in files:
+        given = restore(given, yaml.safe_load(Path(path).read_bytes()), _read(path))
+    return given
+
+
+def _merge(base: Config, given: Config) -> Config:
+    def merged(key: str, value: Any) -> Any:
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        return _merge(base[key], value) if both else value
+
+    return base | {key: merged(key, value) for key, value in given.items()}

@@ -1,0 +1,83 @@
+"""Hold settings to a JSON schema: fill defaults, forgive letter case, and name every mistake."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator
+
+from fmridx.study.bundle import SCHEMAS
+
+Schema = dict[str, Any]
+
+
+@cache
+def read_schema(name: str) -> Schema:
+    return yaml.load((SCHEMAS / f"{name}.schema.yaml").read_bytes(), yaml.CSafeLoader)
+
+
+def config_schema() -> Schema:
+    methods = read_schema("config")
+    return methods | {"properties": read_schema("inputs")["properties"] | methods["properties"]}
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    choices = [str(choice) for choice in choices]
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(choices)}."
+
+
+def conform(value: Any, schema: Schema) -> Any:
+    """`value` with defaults filled in, and with what was typed loosely read as the schema means it."""
+    kinds = schema.get("type", [])
+    kinds = [kinds] if isinstance(kinds, str) else kinds
+    if value is None:
+        value = copy.deepcopy(schema.get("default"))
+    if isinstance(value, dict):
+        return _conform_mapping(value, schema)
+    if value is None:
+        return None
+    if isinstance(value, list):
+        return [conform(item, schema.get("items", {})) for item in value]
+    if "enum" in schema:
+        options = {str(option).lower(): option for option in schema["enum"]}
+        return options.get(str(value).strip().lower(), value)
+    if "array" in kinds and set(kinds) <= {"array", "null"}:
+        return conform([value], schema)
+    if "string" in kinds and set(kinds) <= {"string", "array", "null"}:
+        return str(value).strip()
+    if isinstance(value, str) and "string" not in kinds:
+        with suppress(ValueError, KeyError):
+            if "boolean" in kinds:
+                return {"true": True, "false": False}[value.strip().lower()]
+            number = float(value)  # YAML reads 1e-3 as text
+            return int(number) if number.is_integer() and "integer" in kinds else number
+    return int(value) if "integer" in kinds and isinstance(value, float) and value.is_integer() else value
+
+
+def _conform_mapping(given: dict[Any, Any], schema: Schema) -> dict[str, Any]:
+    known, other = schema.get("properties", {}), schema.get("additionalProperties")
+    result = {key: conform(None, part) for key, part in known.items() if "default" in part}
+    for key, value in given.items():
+        key = str(key).strip()
+        key = key.lower() if key.lower() in known else key
+        result[key] = conform(value, known.get(key, other if isinstance(other, dict) else {}))
+    return result
+
+
+def mistakes(value: Any, schema: Schema) -> Iterator[str]:
+    for error in Draft202012Validator(schema).iter_errors(value):
+        path = [str(step) for step in error.absolute_path if not isinstance(step, int)]
+        if error.validator == "additionalProperties":
+            known = error.schema.get("properties", {})
+            for key in sorted(error.instance.keys() - known.keys()):
+                yield f"`{'.'.join([*path, key])}` is not a setting. {suggestion(key, known)}"
+        elif error.validator == "enum":
+            advice = suggestion(str(error.instance), error.validator_value)
+            yield f"`{'.'.join(path)}` cannot be `{error.instance}`. {advice}"
+        else:
+            yield f"`{'.'.join(path)}`: {error.message}."
