@@ -1,0 +1,1 @@
+"""Modified locally linear embedding of a scan on its voxel grid."""

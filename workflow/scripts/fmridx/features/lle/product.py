@@ -1,0 +1,151 @@
+"""Multiplying a half-stencil matrix by a block of vectors, which is the eigensolver's hot loop.
+
+The rows of a 2x2x2 tile of voxels touch nearly the same columns, so they are stored as one dense strip,
+and each row of the block is loaded once for all eight.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from fmridx.features.lle.grid import Grid, cube, stencil_columns
+from fmridx.features.lle.pieces import by_rows
+from fmridx.jit import kernel
+from fmridx.threads import Map
+
+TILE = 8
+LANES = 16  # a block's width is a multiple of this
+PIECE = 128  # tiles
+
+
+class TiledMatrix:
+    """A symmetric matrix over a grid's voxels, from a float32 half stencil of the given reach."""
+
+    def __init__(self, stencil: np.ndarray, reach: int, grid: Grid, run: Map) -> None:
+        self.size, self.run = grid.size, run
+        corners = np.unique(grid.steps(grid.points // 2 * 2))
+        inner, outer = cube(0, 1), cube(-reach, reach + 1)
+        offsets = outer[:, None] - inner
+        columns, reached = stencil_columns(offsets, reach), np.abs(offsets).max(axis=2) <= reach
+        steps = grid.steps(outer)
+        self.rows = grid.numbers[corners[:, None] + grid.steps(inner)]
+        self.counts = np.empty(len(corners), np.int64)
+        self.sources = np.empty((len(corners), len(outer)), np.int32)
+        self.strips = np.empty((len(corners), len(outer), TILE), np.float32)
+
+        def fill(tiles: slice) -> None:
+            around = grid.numbers[corners[tiles, None] + steps]
+            _fill_strips(stencil, around, columns, reached, *self._arrays(tiles))
+
+        by_rows(run, fill, len(corners), PIECE)
+
+    def multiply(
+        self,
+        x: np.ndarray,
+        out: np.ndarray,
+        scale: float = 1,
+        shift: float = 0,
+        keep: float = 0,
+        first: int = 0,
+    ) -> None:
+        """out = scale (A - shift I) x + keep out, for float32 blocks (voxel, vector), from vector `first` on."""
+        factors = np.array([scale, shift, keep], np.float32)
+        by_rows(
+            self.run,
+            lambda tiles: _multiply(*self._arrays(tiles), x, out, factors, first),
+            len(self.rows),
+            PIECE,
+        )
+
+    def _arrays(self, tiles: slice) -> tuple[np.ndarray, ...]:
+        return self.rows[tiles], self.counts[tiles], self.sources[tiles], self.strips[tiles]
+
+
+@kernel
+def _fill_strips(
+    stencil: np.ndarray,
+    around: np.ndarray,
+    columns: np.ndarray,
+    reached: np.ndarray,
+    rows: np.ndarray,
+    counts: np.ndarray,
+    sources: np.ndarray,
+    strips: np.ndarray,
+) -> None:
+    for tile in range(len(rows)):
+        count = 0
+        for place in range(around.shape[1]):
+            source = around[tile, place]
+            if source < 0:
+                continue
+            sources[tile, count] = source
+            for k in range(TILE):
+                row, column = rows[tile, k], columns[place, k]
+                present = row >= 0 and reached[place, k]
+                strips[tile, count, k] = stencil[min(row, source), abs(column)] if present else 0
+            count += 1
+        counts[tile] = count
+
+
+@intrinsic
+def _strip_product(_: Any, strip: Any, sources: Any, x: Any, first: Any, sums: Any) -> tuple:
+    """sums (TILE, LANES) = stripᵀ @ x[sources, first : first + LANES], for C-ordered float32 arrays.
+
+    It is written as portable LLVM vectors because numba would keep the sums in memory and not in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        strip, sources, x, sums = (
+            context.make_array(signature.args[k])(context, builder, arguments[k]) for k in (0, 1, 2, 4)
+        )
+        vector, index = ir.VectorType(ir.FloatType(), LANES), cgutils.intp_t
+        fused_type = ir.FunctionType(vector, [vector] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, fused_type, f"llvm.fmuladd.v{LANES}f32")
+        lane_zero = ir.VectorType(cgutils.int32_t, LANES)(None)
+
+        def vector_at(array: Any, offset: Any) -> Any:
+            return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
+
+        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(TILE)]
+        with cgutils.for_range(builder, sources.nitems) as loop:
+            source = builder.sext(builder.load(builder.gep(sources.data, [loop.index])), index)
+            start = builder.add(builder.mul(source, builder.extract_value(x.shape, 1)), arguments[3])
+            values = builder.load(vector_at(x, start), align=4)
+            entries = builder.gep(strip.data, [builder.mul(loop.index, index(TILE))])
+            for k, total in enumerate(totals):
+                entry = builder.load(builder.gep(entries, [index(k)]))
+                single = builder.insert_element(vector(None), entry, cgutils.int32_t(0))
+                spread = builder.shuffle_vector(single, single, lane_zero)
+                builder.store(builder.call(fused, [spread, values, builder.load(total)]), total)
+        for k, total in enumerate(totals):
+            builder.store(builder.load(total), vector_at(sums, index(k * LANES)), align=4)
+
+    return types.void(strip, sources, x, types.intp, sums), generate
+
+
+@kernel
+def _multiply(
+    rows: np.ndarray,
+    counts: np.ndarray,
+    sources: np.ndarray,
+    strips: np.ndarray,
+    x: np.ndarray,
+    out: np.ndarray,
+    factors: np.ndarray,
+    first: int,
+) -> None:
+    scale, shift, keep = factors[0], factors[1], factors[2]
+    sums = np.empty((TILE, LANES), np.float32)
+    for tile in range(len(rows)):
+        for start in range(first, x.shape[1], LANES):
+            _strip_product(strips[tile], sources[tile, : counts[tile]], x, start, sums)
+            for k in range(TILE):
+                row = rows[tile, k]
+                if row >= 0:
+                    for lane in range(LANES):
+                        j = np.uint64(start + lane)
+                        out[row, j] = scale * (sums[k, lane] - shift * x[row, j]) + keep * out[row, j]

@@ -1,0 +1,378 @@
+"""The alignment matrix Φ of modified LLE (Zhang and Wang 2006), with each voxel's cube as its neighbours.
+
+Only the top eigenvectors of a local Gram matrix G are needed, since the `s` bottom ones span the rest.
+One Lanczos run from the vector of ones gives both them and the weights `(G + ξI)⁻¹ 1`.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from fmridx.features.lle.grid import Grid, cube, stencil_columns
+from fmridx.features.lle.pieces import by_rows
+from fmridx.jit import kernel
+from fmridx.threads import Map, progress
+
+PADDING = 32  # rows are padded with zeros to whole SIMD loops
+NEGLIGIBLE = 1e-10  # a share of trace(G) that counts as zero
+TOLERANCE = 1e-4  # on Lanczos residuals
+FIRST_CHECK = 6  # Lanczos steps before a result is trusted
+
+
+def alignment_matrix(waveforms: np.ndarray, grid: Grid, regularization: float, run: Map) -> np.ndarray:
+    """Φ = Σ Ŵᵢ Ŵᵢᵀ for waveforms (time, voxel), as a half stencil that reaches two radii."""
+    offsets = cube(-grid.radius, grid.radius)
+    products = _inner_products(waveforms, grid, run)
+    layout = (grid.numbers, grid.cells, grid.steps(offsets), stencil_columns(offsets, 2 * grid.radius))
+    ratios = np.full(grid.size, np.nan)
+    phi = np.zeros(products.shape, np.float32)
+    rounds = grid.rounds()
+    with progress(None, "Local weights", 2 * grid.size) as bar:
+
+        def sweep(work: partial[None]) -> None:
+            for pillars in rounds:
+                for voxels, _ in zip(pillars, run(work, pillars), strict=True):
+                    bar.update(len(voxels))
+
+        sweep(partial(_measure_ratios, products, layout, ratios))
+        known = np.sort(ratios[~np.isnan(ratios)])
+        eta = max(known[(len(known) - 1) // 2] if len(known) else 0.0, NEGLIGIBLE)
+        sweep(partial(_add_blocks, products, layout, ratios, eta, float(regularization), phi))
+    return phi
+
+
+def _inner_products(waveforms: np.ndarray, grid: Grid, run: Map) -> np.ndarray:
+    """A half stencil of xᵢ·xⱼ between centred waveforms, for all voxels that may share a neighbourhood."""
+    times = len(waveforms)
+    centred = np.zeros((grid.size, -(-times // PADDING) * PADDING))
+    steps = grid.half_steps(2 * grid.radius)
+    products = np.zeros((grid.size, len(steps)))
+
+    def centre(rows: slice) -> None:
+        block = centred[rows, :times]
+        block[:] = waveforms[:, rows].T
+        block -= block[:, :1].copy()  # makes a constant waveform exactly zero
+        block -= block.mean(axis=1, keepdims=True)
+
+    def multiply(rows: slice) -> None:
+        _fill_products(centred, grid.numbers, grid.cells[rows], steps, products[rows])
+
+    by_rows(run, centre, grid.size, 512)
+    by_rows(run, multiply, grid.size, 512)
+    return products
+
+
+@kernel
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for k in range(len(a)):
+        total += a[k] * b[k]
+    return total
+
+
+@kernel
+def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+    for k in range(len(target)):
+        target[k] += factor * source[k]
+
+
+@kernel
+def _scale(target: np.ndarray, factor: float) -> None:
+    for k in range(len(target)):
+        target[k] *= factor
+
+
+@kernel
+def _fill_products(
+    centred: np.ndarray, numbers: np.ndarray, cells: np.ndarray, steps: np.ndarray, products: np.ndarray
+) -> None:
+    for row in range(len(cells)):
+        i = numbers[cells[row]]
+        for column in range(len(steps)):
+            j = numbers[cells[row] + steps[column]]
+            if j >= 0:
+                total = 0.0
+                for t in range(centred.shape[1]):
+                    total += centred[i, t] * centred[j, t]
+                products[row, column] = total
+
+
+@kernel
+def _neighbourhood(layout: tuple, voxel: int) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of a voxel's K neighbours, and their stencil columns as seen from it."""
+    numbers, cells, steps, columns = layout
+    found = np.empty((2, len(steps)), np.int64)
+    count = 0
+    for k in range(len(steps)):
+        number = numbers[cells[voxel] + steps[k]]
+        if number >= 0 and number != voxel:
+            found[0, count], found[1, count] = number, columns[k]
+            count += 1
+    return found[0, :count], found[1, :count]
+
+
+@kernel
+def _local_gram(products: np.ndarray, voxel: int, neighbours: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """G[a, b] = (xₐ - x)·(x_b - x), scaled to trace 1; no rows if the neighbours all equal the centre."""
+    count = len(neighbours)
+    gram = np.empty((count, -(-count // PADDING) * PADDING))
+    shifts = np.empty(count)
+    trace = 0.0
+    for a in range(count):
+        shared = products[voxel if columns[a] > 0 else neighbours[a], abs(columns[a])]
+        shifts[a] = products[voxel, 0] / 2 - shared
+        trace += products[neighbours[a], 0] + 2 * shifts[a]
+    if trace <= NEGLIGIBLE * products[voxel, 0]:
+        return gram[:0]
+    for a in range(count):
+        row, column, shift = products[neighbours[a]], columns[a], shifts[a]
+        for b in range(np.uint64(a), np.uint64(count)):
+            gram[a, b] = gram[b, a] = (row[np.uint64(columns[b] - column)] + shift + shifts[b]) / trace
+        for b in range(count, gram.shape[1]):
+            gram[a, b] = 0.0
+    return gram
+
+
+@kernel
+def _orthogonalise(vector: np.ndarray, basis: np.ndarray) -> float:
+    """Remove the vector's part in the span of orthonormal rows, and return the length that remains."""
+    for k in range(len(basis) - 1, -1, -1):
+        along = 0.0
+        for a in range(len(vector)):
+            along += basis[k, a] * vector[a]
+        for a in range(len(vector)):
+            vector[a] -= along * basis[k, a]
+    return np.sqrt(_dot(vector, vector))
+
+
+@kernel
+def _lanczos_step(gram: np.ndarray, basis: np.ndarray, bands: np.ndarray, k: int) -> None:
+    """Fill row `k + 1` of the Krylov basis, and column `k` of its tridiagonal's two bands."""
+    count, width = gram.shape
+    current, following = basis[k], basis[k + 1]
+    for a in range(width):
+        following[a] = 0.0
+        if k == 0:
+            current[a] = (a < count) / np.sqrt(count)
+    for a in range(count):
+        total = 0.0
+        for b in range(width):
+            total += gram[a, b] * current[b]
+        following[a] = total
+    bands[0, k] = _dot(following, current)
+    _add(following, -bands[0, k], current)
+    bands[1, k] = length = _orthogonalise(following, basis[: k + 1])
+    if length < NEGLIGIBLE:  # the space is closed under G: go on in a fresh direction
+        for a in range(count):
+            following[a] = np.sin((a + 1.0) * (a + k + 1.0))
+        bands[1, k], length = 0.0, _orthogonalise(following, basis[: k + 1])
+    _scale(following, 1 / length)
+
+
+@kernel
+def _ritz_pair(bands: np.ndarray, size: int, rank: int, vector: np.ndarray) -> float:
+    """The tridiagonal's eigenvalue of that rank from the top, by bisection; its eigenvector into `vector`."""
+    low, value, high = -NEGLIGIBLE, 0.0, 1 + NEGLIGIBLE
+    down, up = np.empty(size), np.empty(size)  # pivots of T - value I, from each end
+    for _ in range(44):
+        value, above, carry = (low + high) / 2, 0, 0.0
+        for k in range(size):
+            down[k] = pivot = (bands[0, k] - value - carry) or 1e-100
+            above += pivot > 0
+            carry = bands[1, k] ** 2 / pivot
+        low, high = (value, high) if above > rank else (low, value)
+    twist, least, carry = 0, np.inf, 0.0
+    for k in range(size - 1, -1, -1):
+        up[k] = (bands[0, k] - value - carry) or 1e-100
+        if abs(down[k] - carry) < least:
+            twist, least = k, abs(down[k] - carry)
+        carry = bands[1, k - 1] ** 2 / up[k]
+    vector[twist] = 1.0
+    for k in range(twist - 1, -1, -1):
+        vector[k] = -bands[1, k] * vector[k + 1] / down[k]
+    for k in range(twist + 1, size):
+        vector[k] = -bands[1, k - 1] * vector[k - 1] / up[k]
+    _scale(vector[:size], 1 / np.sqrt(_dot(vector[:size], vector[:size])))
+    return value
+
+
+@kernel
+def _measure_ratios(products: np.ndarray, layout: tuple, ratios: np.ndarray, voxels: np.ndarray) -> None:
+    """ρ = (λ₂ + … + λ_K) / λ₁ for each voxel whose G is not zero."""
+    for voxel in voxels:
+        neighbours, columns = _neighbourhood(layout, voxel)
+        gram = _local_gram(products, voxel, neighbours, columns)
+        count, width = gram.shape
+        basis, bands, ritz = np.empty((count + 1, width)), np.empty((2, count)), np.empty(count)
+        for size in range(1, count + 1):
+            _lanczos_step(gram, basis, bands, size - 1)
+            if size == count or size % FIRST_CHECK == 0:
+                top = _ritz_pair(bands, size, np.int64(0), ritz)
+                ratios[voxel] = (1 - top) / top
+                if abs(bands[1, size - 1] * ritz[size - 1]) < TOLERANCE * top:
+                    break
+
+
+@kernel
+def _solve_by_lanczos(
+    gram: np.ndarray, ridge: float, basis: np.ndarray, bands: np.ndarray, weights: np.ndarray
+) -> int:
+    """Add a multiple of (G + ridge I)⁻¹ 1 to `weights`, as conjugate gradients do; return the steps taken."""
+    direction = np.zeros(len(weights))
+    pivot, residual, link = 1.0, 1.0, 0.0
+    for k in range(len(gram)):
+        _lanczos_step(gram, basis, bands, k)
+        pivot = bands[0, k] + ridge - link * link / pivot
+        for a in range(len(weights)):
+            direction[a] = (basis[k, a] - link * direction[a]) / pivot
+        _add(weights, residual, direction)
+        link = bands[1, k]
+        residual *= -link / pivot
+        if abs(residual) < TOLERANCE and k + 1 >= FIRST_CHECK:
+            return k + 1
+    return len(gram)
+
+
+@kernel
+def _solve_by_pseudo_inverse(gram: np.ndarray, weights: np.ndarray) -> None:
+    """Add G⁺ 1 to `weights`: G = FᵀF by pivoted Cholesky, F = RQ by Gram-Schmidt, and G⁺ = Qᵀ(RᵀR)⁻¹Q."""
+    count, width = gram.shape
+    factor, remaining = np.zeros((count, width)), np.empty(count)
+    for a in range(count):
+        remaining[a] = gram[a, a]
+    rank = 0
+    while rank < count:
+        pivot = 0
+        for a in range(count):
+            pivot = a if remaining[a] > remaining[pivot] else pivot
+        if remaining[pivot] < NEGLIGIBLE:
+            break
+        _add(factor[rank], 1.0, gram[pivot])
+        for k in range(rank):
+            _add(factor[rank], -factor[k, pivot], factor[k])
+        _scale(factor[rank], 1 / np.sqrt(remaining[pivot]))
+        for a in range(count):
+            remaining[a] -= factor[rank, a] ** 2
+        rank += 1
+    lower, solution = np.zeros((rank, rank)), np.zeros(rank)
+    for k in range(rank):
+        for j in range(k):
+            lower[k, j] = _dot(factor[k], factor[j])
+            _add(factor[k], -lower[k, j], factor[j])
+        lower[k, k] = np.sqrt(_dot(factor[k], factor[k]))
+        _scale(factor[k], 1 / lower[k, k])
+        for a in range(count):
+            solution[k] += factor[k, a]
+    for k in range(rank - 1, -1, -1):
+        solution[k] /= lower[k, k]
+        _add(solution[:k], -solution[k], lower[k, :k])
+    for k in range(rank):
+        solution[k] = (solution[k] - _dot(lower[k, :k], solution[:k])) / lower[k, k]
+        _add(weights, solution[k], factor[k])
+
+
+@kernel
+def _top_vectors(
+    gram: np.ndarray, basis: np.ndarray, bands: np.ndarray, size: int, eta: float, most: int
+) -> np.ndarray:
+    """(K - s, K): the fewest top eigenvectors that leave a ratio of eigenvalues below η, up to `most`.
+
+    The Lanczos run of `size` steps goes on until each of them has converged.
+    """
+    count, width = gram.shape
+    top, ritz = np.empty((most, width)), np.empty(count)
+    found, head = 0, 0.0
+    while found < most and 1 - head >= eta * head:
+        if found < size:
+            value = _ritz_pair(bands, size, found, ritz)
+            if size == count or abs(bands[1, size - 1] * ritz[size - 1]) < TOLERANCE * value:
+                for a in range(width):
+                    top[found, a] = 0.0
+                for k in range(size):
+                    _add(top[found], ritz[k], basis[k])
+                length = _orthogonalise(top[found], top[:found])
+                if length < 0.5:  # an exactly repeated eigenvalue, whose vectors have no order
+                    break
+                _scale(top[found], 1 / length)
+                found, head = found + 1, head + value
+                continue
+        for _ in range(min(FIRST_CHECK, count - size)):
+            _lanczos_step(gram, basis, bands, size)
+            size += 1
+    return top[:found]
+
+
+@kernel
+def _add_block(
+    phi: np.ndarray,
+    voxel: int,
+    neighbours: np.ndarray,
+    columns: np.ndarray,
+    top: np.ndarray,
+    w: np.ndarray,
+) -> None:
+    """Add Ŵ Ŵᵀ. With P = I - topᵀ top and h = P1 / α, the neighbours' block is
+    P + (1 - α)(w hᵀ + h wᵀ) + (1 - α)² s w wᵀ, the centre's row is -(h + (1 - α) s w), and its corner is s.
+    """
+    count, width = len(neighbours), len(w)
+    s = count - len(top)
+    h, row = np.empty(width), np.empty(width)
+    for a in range(width):
+        h[a] = a < count
+    alpha = _orthogonalise(h, top) / np.sqrt(s)
+    if alpha < 1e-7:  # P1 = 0, so any direction within P will do
+        for a in range(count):
+            h[a] = np.sin((a + 1.0) ** 2)
+    _scale(h, np.sqrt(s) / _orthogonalise(h, top))
+    _scale(w, 1 - alpha)
+    phi[voxel, 0] += s
+    for a in range(count):
+        pull = h[a] + s * w[a]
+        phi[voxel if columns[a] > 0 else neighbours[a], abs(columns[a])] -= pull
+        weight = w[a]
+        for b in range(width):
+            row[b] = pull * w[b] + weight * h[b]
+        for k in range(len(top)):
+            along = top[k, a]
+            for b in range(width):
+                row[b] -= along * top[k, b]
+        row[a] += 1.0
+        target, column = phi[neighbours[a]], columns[a]
+        for b in range(np.uint64(a), np.uint64(count)):
+            target[np.uint64(columns[b] - column)] += np.float32(row[b])
+
+
+@kernel
+def _add_blocks(
+    products: np.ndarray,
+    layout: tuple,
+    ratios: np.ndarray,
+    eta: float,
+    regularization: float,
+    phi: np.ndarray,
+    voxels: np.ndarray,
+) -> None:
+    """Add these voxels' terms to Φ. Where G is zero the term is the plain graph Laplacian's."""
+    for voxel in voxels:
+        neighbours, columns = _neighbourhood(layout, voxel)
+        if len(neighbours) == 0:
+            continue
+        gram = _local_gram(products, voxel, neighbours, columns)
+        count, width = gram.shape
+        basis, bands, weights = np.empty((count + 1, width)), np.empty((2, count)), np.zeros(width)
+        size = np.int64(0)
+        if regularization > NEGLIGIBLE:
+            size = _solve_by_lanczos(gram, regularization, basis, bands, weights)
+        else:
+            _solve_by_pseudo_inverse(gram, weights)
+        total = 0.0
+        for a in range(count):
+            total += weights[a]
+        for a in range(len(neighbours)):
+            weights[a] = weights[a] / total if total > NEGLIGIBLE else 1 / len(neighbours)
+        # The measured ratio decides between one vector and more, since for the median voxel it equals η.
+        if ratios[voxel] < eta:
+            top = _top_vectors(gram, basis, bands, size, eta, min(1, count - 1))
+        else:
+            top = _top_vectors(gram, basis, bands, size, eta * (1 - 1e-6), max(count - 1, 0))
+        _add_block(phi, voxel, neighbours, columns, top, weights)
