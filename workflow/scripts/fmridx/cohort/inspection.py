@@ -1,0 +1,134 @@
+"""Reading each run once, to learn its size and whether it can be used."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fmridx.cohort.confounds import Confounds
+from fmridx.cohort.denoising import SHORTEST_FILTERED, band
+from fmridx.cohort.masks import Brain, find_brain
+from fmridx.cohort.scans import Parcels, run_mask
+from fmridx.errors import InputError
+from fmridx.files import checksum
+from fmridx.sources.images import Grid, header_tr, open_scan, volumes
+from fmridx.sources.listing import Run, Settings
+from fmridx.sources.matrices import read_series
+
+SHORTEST = 10  # time points
+COVERAGE = 0.6  # the least share of the atlas within the field of view that must lie in the brain
+COVERAGE_IF_NATIVE = 0.75  # the same, for a header that speaks of scanner space
+
+
+@dataclass
+class Inspected:
+    run: Run
+    length: int
+    filled: np.ndarray  # (region,) bool
+    fingerprint: str  # equal for equal data, however they were saved
+    names: list[str] | None = None  # the header of a series
+    looks_transposed: bool = False
+    brain: Brain | None = None
+    columns: list[int] | None = None  # the file's column for each of the cohort's regions, if they differ
+    kept: int = 0  # time points left after scrubbing
+    regressors: int = 0
+    motion: float | None = None
+    checksums: dict[str, str] = field(default_factory=dict)  # by path
+
+
+def inspect(run: Run, kind: str, parcels: Parcels | None, denoise: Settings | None) -> Inspected:
+    seen = _inspect_series(run) if kind == "series" else _inspect_image(run, parcels)
+    if seen.length < SHORTEST:
+        hint = (
+            "one row a time point, so transpose it if it has one row a region"
+            if kind == "series"
+            else "the whole run"
+        )
+        raise InputError(
+            f"{run.path} has {seen.length} time points, and {SHORTEST} are the least. Give {hint}."
+        )
+    confounds = Confounds(run.confounds, seen.length)
+    seen.kept, seen.motion = seen.length, confounds.mean_displacement()
+    if denoise:
+        seen.kept = len(confounds.kept(denoise["scrub"]))
+        seen.regressors = confounds.regressors(denoise).shape[1] + denoise["global_signal"]
+        _check_filter(seen, denoise)
+    seen.checksums = {path: checksum(path) for path in (run.path, run.mask, run.confounds) if path}
+    return seen
+
+
+def _check_filter(seen: Inspected, denoise: Settings) -> None:
+    path, tr = seen.run.path, seen.run.tr
+    high_pass, low_pass = band(denoise, tr)
+    if not (high_pass or low_pass):
+        return
+    if tr is None:
+        raise InputError(
+            f"{path} has no known repetition time, which filtering needs. Set `tr` in the sheet or the cohort."
+        )
+    if high_pass and high_pass >= (low_pass or 0.5 / tr):
+        raise InputError(f"{path}: no frequency passes the filter. Lower `denoise.high_pass`.")
+    if seen.length < SHORTEST_FILTERED:
+        raise InputError(
+            f"{path} has {seen.length} time points, and filtering needs {SHORTEST_FILTERED}. Leave the run out, "
+            "or set `high_pass` and `low_pass` to null."
+        )
+
+
+def _fingerprint(values: np.ndarray) -> str:
+    return hashlib.sha256(values.astype(np.float32).tobytes()).hexdigest()
+
+
+def _inspect_series(run: Run) -> Inspected:
+    values, names = read_series(run.path)
+    filled = ~np.isnan(values[0])
+    if filled.sum() < 2:
+        raise InputError(
+            f"{run.path} has fewer than two regions that vary over time. Extract its series again."
+        )
+    values = values[:, filled]
+    fingerprint = _fingerprint(np.sort(values, axis=1))  # whatever the order of the columns
+    return Inspected(
+        run, len(values), filled, fingerprint, names, names is None and _looks_transposed(values)
+    )
+
+
+def _looks_transposed(values: np.ndarray) -> bool:
+    """BOLD is smooth in time. A wide matrix that is far smoother along its rows has time there."""
+    if values.shape[1] <= values.shape[0]:
+        return False
+    x = values - values.mean(axis=0)
+    x -= x.mean(axis=1, keepdims=True)
+    return bool((x[:, 1:] * x[:, :-1]).sum() - (x[1:] * x[:-1]).sum() > 0.3 * (x * x).sum())
+
+
+def _inspect_image(run: Run, parcels: Parcels | None) -> Inspected:
+    image = open_scan(run.path)
+    grid, length = Grid.of(image), image.shape[3]
+    run.tr = run.tr or header_tr(image)
+    stream = volumes(image)
+    first = next(stream)
+    total, spread = first.astype(float), np.zeros_like(first)
+    for volume in stream:
+        total += volume
+        spread += np.abs(volume - first)
+    varying = (spread > 0) & run_mask(run.mask, grid)
+    if not varying.any():
+        raise InputError(
+            f"{run.path} has no voxel that varies over time inside its mask. Check the scan and the mask."
+        )
+    brain = varying if run.mask else find_brain(total / length, spread / length, varying)
+    filled = np.zeros(0, bool)
+    if parcels:
+        columns = parcels.on(grid)
+        oblique = np.count_nonzero(grid.affine[:3, :3].round(2)) > 3
+        native = oblique or image.header["sform_code"] == 1
+        filled = np.bincount(columns[varying], minlength=parcels.size + 1)[1:] > 0
+        share = brain[columns > 0].mean() if filled.sum() > 1 else 0
+        if share < (COVERAGE_IF_NATIVE if native else COVERAGE):
+            raise InputError(
+                f"{run.path} seems to lie outside the atlas's space: its brain covers {share:.0%} of the atlas "
+                "in view. Register it to that space, name an `atlas` in its own, or set `atlas: none`."
+            )
+    fingerprint = _fingerprint(np.sort(spread[spread > 0]))  # whatever the orientation
+    return Inspected(run, length, filled, fingerprint, brain=Brain.pack(brain, grid))

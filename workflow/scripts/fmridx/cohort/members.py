@@ -1,0 +1,105 @@
+"""A cohort's subjects with their inspected runs, and the checks that compare them with one another."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fmridx.cohort.inspection import SHORTEST, Inspected, inspect
+from fmridx.cohort.masks import Brain, common_mask
+from fmridx.cohort.scans import Parcels
+from fmridx.errors import InputError
+from fmridx.sources.listing import Settings, Subject
+from fmridx.threads import parallel, progress
+
+LEAST_OVERLAP = 0.5  # the share of the cohort's mask that each brain must cover
+
+
+@dataclass
+class Member:
+    subject: Subject
+    kind: str
+    denoise: Settings | None
+    runs: list[Inspected] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def time_points(self) -> int:
+        return sum(run.kept for run in self.runs)
+
+    @property
+    def tr(self) -> float | None:
+        return self.runs[0].run.tr if self.runs else None
+
+    @property
+    def empty_regions(self) -> int:
+        filled = [run.filled[run.columns or slice(None)] for run in self.runs]
+        return int((~np.all(filled, axis=0)).sum())
+
+    def scan(self) -> Settings:
+        """All that is needed to load the subject, and nothing that says who it is."""
+        runs = [
+            {**vars(seen.run), "columns": seen.columns, "sha256": list(seen.checksums.values())}
+            for seen in self.runs
+        ]
+        return {"kind": self.kind, "denoise": self.denoise, "runs": runs}
+
+
+def brains(members: Iterable[Member]) -> list[Brain]:
+    return [run.brain for member in members for run in member.runs if run.brain]
+
+
+def inspect_members(members: list[Member], parcels: Parcels | None) -> None:
+    def read(member: Member) -> None:
+        for run in member.subject.runs:
+            try:
+                member.runs.append(inspect(run, member.kind, parcels, member.denoise))
+            except InputError as error:
+                member.problems += error.problems
+        if len({seen.run.tr for seen in member.runs}) > 1:
+            runs = ", ".join(f"{seen.run.path} ({seen.run.tr or 'unknown'} s)" for seen in member.runs)
+            member.problems.append(f"its runs differ in repetition time: {runs}. Keep runs of one kind.")
+        _fill_motion(member)
+
+    with parallel() as pmap:
+        list(progress(pmap(read, members), "Checking scans", len(members)))
+
+
+def _fill_motion(member: Member) -> None:
+    known = [(run.motion, run.length) for run in member.runs if run.motion is not None]
+    if known and not member.subject.columns.get("motion"):
+        motions, lengths = zip(*known, strict=True)
+        member.subject.columns["motion"] = f"{np.average(motions, weights=lengths):.6g}"
+
+
+def find_duplicates(members: list[Member]) -> None:
+    owners: dict[str, tuple[str, str]] = {}
+    for member in members:
+        for seen in member.runs:
+            if seen.fingerprint in owners:
+                subject, path = owners[seen.fingerprint]
+                member.problems.append(
+                    f"{seen.run.path} holds the same scan as {path} of subject {subject}. List each scan once."
+                )
+            owners.setdefault(seen.fingerprint, (member.subject.id, seen.run.path))
+
+
+def find_strays(members: list[Member], fixed: Brain | None) -> None:
+    """Flag the brains that lie elsewhere than the fixed mask, or than most others."""
+    if not (all_brains := brains(members)):
+        return
+    reference = fixed or common_mask(all_brains, shared_by=0.5)
+    inside = reference.voxels
+    for member in members:
+        for seen in member.runs:
+            share = seen.brain.on(reference.grid)[inside].mean() if seen.brain and inside.any() else 0
+            if share < LEAST_OVERLAP:
+                member.problems.append(
+                    f"{seen.run.path} covers only {share:.0%} of {'the fixed mask' if fixed else 'what most scans share'}. "
+                    "Register all scans and the mask to one space."
+                )
+
+
+def drop_spent_runs(member: Member) -> None:
+    """Drop the runs that scrubbing leaves too short, or with nothing beyond their regressors and trend."""
+    member.runs = [run for run in member.runs if run.kept >= max(SHORTEST, run.regressors + 3)]

@@ -1,0 +1,118 @@
+"""ABIDE I Preprocessed, from the fcp-indi bucket."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from fmridx.errors import InputError
+from fmridx.sources.atlases import ABIDE, atlas_regions, fetch_atlas
+from fmridx.sources.bucket import list_keys
+from fmridx.sources.cells import number
+from fmridx.sources.download import Service
+from fmridx.sources.gather import gather
+from fmridx.sources.listing import Listing, Run, Settings, Subject
+from fmridx.sources.phenotypes import Row, read_phenotypes
+from fmridx.sources.selection import select
+
+UNNAMED = "no_filename"
+TR = {
+    **dict.fromkeys(["NYU", "UM", "USM", "STANFORD", "CALTECH", "SDSU", "YALE", "TRINITY", "CMU"], 2.0),
+    **{
+        "OLIN": 1.5,
+        "PITT": 1.5,
+        "LEUVEN": 1.67,
+        "SBL": 2.2,
+        "KKI": 2.5,
+        "OHSU": 2.5,
+        "MAX": 3.0,
+        "UCLA": 3.0,
+    },
+}
+ROW_NUMBERS = ("", "Unnamed: 0", "X", "subject")
+
+
+def abide(cohort: Settings, study: Settings) -> Listing:
+    bucket, version = Service("fcp_indi", study), study["abide"]
+    path = bucket.require(f"{ABIDE}/Phenotypic_V1_0b_preprocessed1.csv")
+    rows = read_phenotypes(path, ["SUB_ID", "SITE_ID", "FILE_ID", "DX_GROUP"])
+    listing = Listing("ABIDE", cohort["scans"] or "series", list(map(_subject, rows)), public=True)
+    if listing.kind == "bold" and version["atlas"] != "aal" and cohort["atlas"] == "aal":
+        raise InputError("`abide.atlas` chooses region series. For 4D scans, set the cohort's own `atlas`.")
+    select(listing, cohort | {"control": cohort["control"] or "control"})
+    if cohort["sample"] != "all":
+        listing.exclude(
+            f"in the {cohort['sample']} sample", lambda s: _outside_sample(s.columns, cohort["sample"])
+        )
+    derivative = f"rois_{version['atlas']}" if listing.kind == "series" else "func_preproc"
+    outputs = f"{ABIDE}/Outputs/{version['pipeline']}/{version['strategy']}"
+    lacking = f"no {version['pipeline']}/{version['strategy']}/{derivative} file at {bucket.address}"
+    gather(listing, cohort, study, _fetcher(bucket, outputs, derivative, rows, cohort["tr"]), lacking)
+    if derivative == "rois_aal" and not cohort["regions"]:
+        listing.regions = atlas_regions(*fetch_atlas("aal", study))
+    return listing
+
+
+def _subject(row: Row) -> Subject:
+    columns = {
+        "group": {"1": "autism", "2": "control"}.get(row["DX_GROUP"], ""),
+        "site": row["SITE_ID"],
+        "age": row.get("AGE_AT_SCAN", ""),
+        "sex": {"1": "male", "2": "female"}.get(row.get("SEX", ""), ""),
+        "motion": row.get("func_mean_fd", ""),
+    }
+    return Subject(row["SUB_ID"], columns | {name: row[name] for name in row if name not in ROW_NUMBERS})
+
+
+def _outside_sample(row: Row, sample: str) -> str | None:
+    if row["FILE_ID"] == UNNAMED:
+        return "no file name in ABIDE's table"
+    if sample == "low_motion":
+        motion = number(row["motion"])
+        return None if motion is not None and motion < 0.2 else "mean motion is not under 0.2 mm"
+    if sample == "quality_checked":
+        strict = [row.get(name) for name in ("qc_rater_1", "qc_anat_rater_3", "qc_func_rater_3")]
+        lenient = [row.get(name) for name in ("qc_anat_rater_2", "qc_func_rater_2")]
+        return (
+            None
+            if set(strict) == {"OK"} and set(lenient) <= {"OK", "maybe"}
+            else "not passed by ABIDE's raters"
+        )
+    return None
+
+
+def _fetcher(
+    bucket: Service, outputs: str, derivative: str, rows: list[Row], tr: float | None
+) -> Callable[[Subject], list[Run]]:
+    ending = f"_{derivative}.{'nii.gz' if derivative == 'func_preproc' else '1D'}"
+    prefixes = defaultdict(set)
+    for row in rows:
+        if row["FILE_ID"] != UNNAMED:
+            prefixes[row["SITE_ID"]].add(row["FILE_ID"].rpartition("_")[0])
+
+    @cache
+    def listed() -> list[str]:
+        return [Path(key).name.removesuffix(ending) for key in list_keys(bucket, f"{outputs}/{derivative}")]
+
+    def file_ids(subject: Subject) -> list[str]:
+        """Most rows without a file name do have a file, named like others of their site."""
+        if subject.columns["FILE_ID"] != UNNAMED:
+            return [subject.columns["FILE_ID"]]
+        digits = subject.id.zfill(7)
+        guesses = [f"{prefix}_{digits}" for prefix in sorted(prefixes[subject.columns["site"]])]
+        held = [
+            name for name in guesses if (bucket.folder / outputs / derivative / f"{name}{ending}").is_file()
+        ]
+        return held or [name for name in listed() if name.endswith(f"_{digits}")] or guesses
+
+    def fetch(subject: Subject) -> list[Run]:
+        for file_id in file_ids(subject):
+            if path := bucket.fetch(f"{outputs}/{derivative}/{file_id}{ending}"):
+                mask = derivative == "func_preproc" and bucket.fetch(
+                    f"{outputs}/func_mask/{file_id}_func_mask.nii.gz"
+                )
+                site_tr = TR.get(subject.columns["site"].upper().partition("_")[0])
+                return [Run(str(path), tr or site_tr, str(mask) if mask else None)]
+        return []
+
+    return fetch

@@ -1,0 +1,168 @@
+"""From the rows of a sheet or participants table to subjects, as the sheet's schema describes them."""
+
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import yaml
+
+from fmridx.errors import InputError
+from fmridx.files import PathLike
+from fmridx.sources.cells import (
+    fold,
+    formula_problem,
+    heading_key,
+    is_formula,
+    is_missing,
+    natural,
+    number,
+    subject_key,
+    value_key,
+)
+from fmridx.sources.listing import Run, Subject
+from fmridx.sources.spreadsheets import Table, read_table
+from fmridx.study.bundle import SCHEMAS
+
+Row = dict[str, str]
+COLUMNS = yaml.safe_load((SCHEMAS / "subjects.schema.yaml").read_bytes())["properties"]
+SUBJECT_HEADINGS = ["subject", *COLUMNS["subject"]["aliases"]]
+FILE_COLUMNS = [name for name, column in COLUMNS.items() if column.get("format") == "path"]
+RUN_COLUMNS = [*FILE_COLUMNS, "session", "run", "tr"]
+ONE_A_SUBJECT = ["group", "site", "family", "sex", "partition"]
+ADDED_LATER = ["label", "scan", "time_points", "empty_regions", "simulated"]
+MAYBE_THOUSANDS = re.compile(r"[+\-]?[1-9][0-9]{0,2},[0-9]{3}")
+
+
+def read_participants(path: PathLike, group_column: str = "group") -> Table:
+    """The table, with the schema's headings and tidy values. Rows without an ID are reported and left out."""
+    typed = read_table(path, SUBJECT_HEADINGS)
+    renamed = _headings(typed, group_column)
+    table = Table(typed.path, list(renamed.values()), problems=typed.problems)
+    table.problems += [
+        formula_problem(f"{path}, header", name) for name in table.headings if is_formula(name)
+    ]
+    for line, cells in typed.rows.items():
+        row = {name: cells[heading] for heading, name in renamed.items()}
+        if not row["subject"]:
+            table.problems.append(
+                f"{path}, line {line}: the row has no subject ID. Add one, or delete the row."
+            )
+            continue
+        for name, text in row.items():
+            try:
+                row[name] = _value(name, text, f"{path}, line {line} (subject {row['subject']}), {name}")
+            except InputError as error:
+                table.problems += error.problems
+        table.rows[line] = row
+    tidy_columns(list(table.rows.values()))
+    return table
+
+
+def _headings(table: Table, group_column: str) -> dict[str, str]:
+    """Our name for each of the table's headings."""
+    known = {name: [name, *column.get("aliases", [])] for name, column in COLUMNS.items()}
+    if heading_key(group_column) != "group":
+        if not table.find(group_column):
+            raise InputError(
+                f"{table.path} has no column {group_column!r}. Set `group_column` to one of: "
+                f"{', '.join(table.headings)}."
+            )
+        known["group"] = [group_column]
+    ours = {table.find(*headings): name for name, headings in known.items()}
+    reserved = {*COLUMNS, *ADDED_LATER}
+    return {
+        heading: ours.get(heading) or (f"sheet_{heading}" if heading_key(heading) in reserved else heading)
+        for heading in table.headings
+        if heading
+    }
+
+
+def _value(name: str, text: str, where: str) -> str:
+    column = COLUMNS.get(name, {})
+    if is_formula(text):
+        raise InputError(formula_problem(where, text))
+    if not column or name in ("subject", "group", "site"):  # where `NA` can be a name
+        return text
+    if is_missing(text):
+        return ""
+    if column["type"] == "number":
+        value = number(text)
+        if value is None or not column["minimum"] <= value <= column["maximum"]:
+            raise InputError(
+                f"{where}: {text!r} is not a number from {column['minimum']} to {column['maximum']}. "
+                f"{column['description']} Leave the cell blank if it is unknown."
+            )
+        return f"{value:.12g}"
+    text = column.get("synonyms", {}).get(fold(text), text)
+    if text not in column.get("enum", [text]):
+        raise InputError(f"{where}: {text!r} is not known. Use one of: {', '.join(column['enum'])}.")
+    return text
+
+
+def tidy_columns(rows: list[Row]) -> None:
+    """Give each group, site and family one spelling, and each carried column of numbers decimal points."""
+    for name in dict.fromkeys(name for row in rows for name in row):
+        texts = [row.get(name, "") for row in rows]
+        if name in ONE_A_SUBJECT:
+            key = subject_key if name == "family" else value_key
+            commonest = {key(text): text for text, _ in reversed(Counter(texts).most_common())}
+            texts = [commonest[key(text)] for text in texts]
+        elif name not in COLUMNS and _are_numbers(texts):
+            texts = ["" if is_missing(text) else text.replace(",", ".").replace("−", "-") for text in texts]
+        for row, text in zip(rows, texts, strict=True):
+            row[name] = text
+
+
+def _are_numbers(texts: list[str]) -> bool:
+    """False too where a comma could mark either decimals or thousands."""
+    given = [text for text in texts if not is_missing(text)]
+    commas = [text for text in given if "," in text]
+    ambiguous = bool(commas) and all(map(MAYBE_THOUSANDS.fullmatch, commas))
+    return bool(given) and not ambiguous and all(number(text) is not None for text in given)
+
+
+def locate(table: Table, cell: str) -> str:
+    """The file that a cell names, relative to its sheet."""
+    return str(table.path.parent / Path(cell.replace("\\", "/")).expanduser())
+
+
+def merge_rows(table: Table, scan_column: str | None = None) -> list[Subject]:
+    """One subject for each ID, with a run for each row that names a scan. Conflicts join the table's problems."""
+    by_subject: dict[str, dict[int, Row]] = defaultdict(dict)
+    for line, row in sorted(table.rows.items(), key=lambda item: _run_key(item[1])):
+        by_subject[subject_key(row["subject"])][line] = row
+    return [_merge(table, rows, scan_column) for rows in by_subject.values()]
+
+
+def _run_key(row: Row) -> list[list[str | int]]:
+    return [natural(subject_key(row.get(name, ""))) for name in ("session", "run")]
+
+
+def _merge(table: Table, by_line: dict[int, Row], scan_column: str | None) -> Subject:
+    rows = list(by_line.values())
+    where = f"{table.path}, lines {', '.join(map(str, sorted(by_line)))} (subject {rows[0]['subject']})"
+    if len({str(_run_key(row)) for row in rows}) < len(rows):
+        table.problems.append(
+            f"{where}: the subject is repeated. Delete the extra row, or number its scans in a `run` column."
+        )
+        rows = rows[:1]
+    columns = {}
+    for name in table.headings:
+        given = [row[name] for row in rows if row[name]]
+        if name in ONE_A_SUBJECT and len(set(given)) > 1:
+            table.problems.append(
+                f"{where}: the rows differ in {name} ({', '.join(given)}). Make them agree."
+            )
+        if name == "motion" and len(given) > 1 and None not in map(number, given):
+            given = [f"{sum(map(float, given)) / len(given):.12g}"]
+        if name not in ("subject", *RUN_COLUMNS):
+            columns[name] = given[0] if given else ""
+    runs = []
+    for row in rows:
+        files = {name: locate(table, row[name]) for name in FILE_COLUMNS if row.get(name)}
+        if scan_column in files:
+            tr = number(row.get("tr", ""))
+            runs.append(Run(files[scan_column], tr, files.get("mask"), files.get("confounds")))
+        elif scan_column:
+            table.problems.append(f"{where}: no `{scan_column}` file is named. Name one, or delete the row.")
+    return Subject(rows[0]["subject"], columns, runs)
