@@ -12,15 +12,16 @@ from sklearn.utils.validation import check_is_fitted
 from fmridx.errors import InputError
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.graph import directed_graph
-from fmridx.features.two_step.lbfgs import Preconditioner, Solution, minimise
-from fmridx.features.two_step.penalties import SHARPNESS, FusionField
-from fmridx.features.two_step.pooled import DAMPING, START_TOL, PooledICA, stable_start
+from fmridx.features.two_step.lbfgs import Solution
+from fmridx.features.two_step.penalties import FusionField
+from fmridx.features.two_step.pooled import PooledICA, stable_start
 from fmridx.features.two_step.scans import Scan, checked_scans, pooled_correlation
 from fmridx.features.two_step.skeleton import adaptive_lasso, fast_adjacency_search, strong_pairs
-from fmridx.features.two_step.subjects import Subject, joint_objective, newcomer_objective
+from fmridx.features.two_step.subjects import Subject, fit_jointly, mean_sparsity
 from fmridx.threads import Map, parallel, progress
 
-_STATE = ("skeleton", "influences", "graph", "converged", "n_iter", "group", "correlation", "mean_length")
+START_TOL = 1e-2  # the adaptive-lasso ICA only gives a start
+_STATE = ("skeleton", "influences", "graph", "converged", "n_iter", "group", "mean_length")
 
 
 class TwoStep(TransformerMixin, BaseEstimator):
@@ -73,15 +74,16 @@ class TwoStep(TransformerMixin, BaseEstimator):
         self._check_settings()
         scans = checked_scans(series)
         with parallel() as spread:
-            self.correlation_ = pooled_correlation(scans)
+            pooled, subjects, group = self._fit_group(scans, spread)
+            self.skeleton_, self.group_ = pooled.edges.skeleton, pooled.edges.matrix(group.weights)
             self.mean_length_ = _mean_length(scans)
-            pooled, subjects, group = self._fit_group(scans, self.correlation_, spread)
-            self.skeleton_ = pooled.edges.skeleton
-            self.group_ = pooled.edges.matrix(group.weights)
-            fit = self._fit_subjects(pooled, subjects, group, spread)
-            self.graph_ = directed_graph(scans, self.correlation_, spread)
+            start, fusion = np.tile(group.weights, (len(scans), 1)), self._pair_fusion(len(scans))
+            fit = fit_jointly(
+                subjects, pooled, start, fusion, self.tol, self.max_iter - group.evaluations
+            ).after(group)
+            self.graph_ = directed_graph(scans, pooled.correlation, spread)
         self.influences_ = np.stack([pooled.edges.matrix(weights) for weights in fit.weights])
-        self.converged_, self.n_iter_ = fit.converged, group.evaluations + fit.evaluations
+        self.converged_, self.n_iter_ = fit.converged, fit.evaluations
         if not self.converged_:
             _warn(f"The two-step fit did not converge in {self.n_iter_} likelihood evaluations.")
         return self
@@ -97,16 +99,9 @@ class TwoStep(TransformerMixin, BaseEstimator):
 
         def fit_alone(scan: Scan) -> Solution:
             subject = self._subject(scan, edges, self.mean_length_)
-            return minimise(
-                lambda weights: newcomer_objective(weights, subject, pair_fusion, fitted),
-                start,
-                lambda _: precondition,
-                self.tol,
-                self.max_iter,
-            )
+            return subject.fit_alone(start, fitted, pair_fusion, self.tol, self.max_iter)
 
         with parallel() as spread:
-            precondition = self._deviation_preconditioner(edges, len(self.influences_))
             fits = list(progress(spread(fit_alone, scans), "Two-step, new subjects", len(scans)))
         if unfinished := [i for i, fit in enumerate(fits) if not fit.converged]:
             _warn(f"The two-step fit of new series {unfinished} did not converge.")
@@ -120,7 +115,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
         self._check_settings()
         scans = checked_scans(series)
         with parallel() as spread:
-            pooled, _, group = self._fit_group(scans, pooled_correlation(scans), spread)
+            pooled, _, group = self._fit_group(scans, spread)
         if not group.converged:
             _warn(f"The pooled two-step fit did not converge in {group.evaluations} likelihood evaluations.")
         return pooled.edges.matrix(group.weights)
@@ -137,10 +132,9 @@ class TwoStep(TransformerMixin, BaseEstimator):
             setattr(self, f"{name}_", array if array.ndim else array.item())
         return self
 
-    def _fit_group(
-        self, scans: list[Scan], correlation: np.ndarray, spread: Map
-    ) -> tuple[PooledICA, list[Subject], Solution]:
+    def _fit_group(self, scans: list[Scan], spread: Map) -> tuple[PooledICA, list[Subject], Solution]:
         """Step 1, the adaptive-lasso ICA, and then Eq. 6 with all subjects tied together."""
+        correlation = pooled_correlation(scans)
         samples = sum(scan.length for scan in scans)
         per_sample = np.log(samples) / samples
         coefficients = adaptive_lasso(correlation, self.skeleton_penalty * per_sample / 4)
@@ -154,33 +148,8 @@ class TwoStep(TransformerMixin, BaseEstimator):
         pooled = PooledICA(scans, shares, edges, correlation, spread)
         start = stable_start(edges, coefficients)
         adaptive = pooled.adaptive_fit(start, self.sparsity * per_sample, START_TOL, self.max_iter // 4)
-        sparsity = _mean_sparsity(subjects)
-        tied = pooled.fit(adaptive.weights, sparsity, self.tol / 2, self.max_iter // 2)
-        return (
-            pooled,
-            subjects,
-            Solution(tied.weights, adaptive.evaluations + tied.evaluations, tied.converged),
-        )
-
-    def _fit_subjects(
-        self, pooled: PooledICA, subjects: list[Subject], group: Solution, spread: Map
-    ) -> Solution:
-        """Eq. 6. Fusion stiffens the deviations but not their mean, so each has its own preconditioner."""
-        n = len(subjects)
-        sparsity = _mean_sparsity(subjects)
-        for_deviations = self._deviation_preconditioner(pooled.edges, n)
-
-        def preconditioner_at(weights: np.ndarray) -> Preconditioner:
-            for_mean = pooled.preconditioner(weights.mean(axis=0), sparsity)
-            return lambda g: for_mean(mean := g.mean(axis=0)) + for_deviations(g - mean)
-
-        def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            bar.update()
-            return joint_objective(weights, subjects, self._pair_fusion(n), spread)
-
-        start = np.tile(group.weights, (n, 1))
-        with progress(None, "Two-step, evaluations of all subjects") as bar:
-            return minimise(objective, start, preconditioner_at, self.tol, self.max_iter - group.evaluations)
+        tied = pooled.fit(adaptive.weights, mean_sparsity(subjects), self.tol, self.max_iter // 4)
+        return pooled, subjects, tied.after(adaptive)
 
     def _subject(self, scan: Scan, edges: Edges, mean_length: float) -> Subject:
         """Its summed log-likelihood and its penalty are divided by its own length, or by the mean length."""
@@ -191,11 +160,6 @@ class TwoStep(TransformerMixin, BaseEstimator):
         if self.fusion_over == "mean":
             return self.fusion / max(n - 1, 1)
         return self.fusion * np.log(self.mean_length_) / self.mean_length_
-
-    def _deviation_preconditioner(self, edges: Edges, n: int) -> Preconditioner:
-        weights = edges.weights(self.group_)
-        ridge = DAMPING + self._pair_fusion(n) * n * SHARPNESS / 2
-        return edges.preconditioner(self.correlation_, weights, np.full_like(weights, ridge))
 
     def _check_settings(self) -> None:
         settings = self.get_params()
@@ -221,10 +185,6 @@ class TwoStep(TransformerMixin, BaseEstimator):
 
 def _mean_length(scans: Sequence[Scan]) -> float:
     return float(np.mean([scan.length for scan in scans]))
-
-
-def _mean_sparsity(subjects: Sequence[Subject]) -> np.ndarray:
-    return np.mean([subject.sparsity for subject in subjects], axis=0)
 
 
 def _warn(message: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,8 +18,13 @@ SMALLEST_STEP = 1e-8
 @dataclass(frozen=True)
 class Solution:
     weights: np.ndarray
+    steepness: np.ndarray  # the root-mean-square gradient of each row
     evaluations: int
     converged: bool
+
+    def after(self, earlier: "Solution") -> "Solution":
+        """This solution, charged with the evaluations of the one that it started from."""
+        return replace(self, evaluations=earlier.evaluations + self.evaluations)
 
 
 def minimise(
@@ -29,22 +34,20 @@ def minimise(
     tol: float,
     budget: int,
 ) -> Solution:
-    """Descend from a feasible (..., edge) start until every row's root-mean-square gradient is within `tol`."""
-    if budget < 1:
-        return Solution(start, 0, False)
+    """Descend from a feasible (..., edge) start until the median row's steepness is within `tol`."""
     x = start
     value, gradient = objective(x)
     history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=MEMORY)
     evaluations, steps = 1, 0
-    while np.linalg.norm(gradient, axis=-1).max() > tol * np.sqrt(x.shape[-1]):
+    while np.median(steepness := np.linalg.norm(gradient, axis=-1) / np.sqrt(max(x.shape[-1], 1))) > tol:
         if steps % REFRESH == 0:
             precondition = preconditioner_at(x)
         direction = _direction(gradient, history, precondition)
         slope = np.vdot(direction, gradient)
         step = 1.0
         while True:
-            if evaluations == budget or step < SMALLEST_STEP:
-                return Solution(x, evaluations, False)
+            if evaluations >= budget or step < SMALLEST_STEP:
+                return Solution(x, steepness, evaluations, False)
             moved = x + step * direction
             new_value, new_gradient = objective(moved)
             evaluations += 1
@@ -56,7 +59,7 @@ def minimise(
             history.append((s, y, curvature))
         x, value, gradient = moved, new_value, new_gradient
         steps += 1
-    return Solution(x, evaluations, True)
+    return Solution(x, steepness, evaluations, True)
 
 
 def _direction(

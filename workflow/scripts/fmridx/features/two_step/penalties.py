@@ -48,6 +48,11 @@ class FusionField:
         slopes /= LATTICE
         return total, slopes
 
+    def curvature(self, weights: np.ndarray) -> np.ndarray:
+        """The second derivative at (edge,) `weights`."""
+        _, (below, above) = self(np.array([weights - LATTICE, weights + LATTICE]))
+        return (above - below) / (2 * LATTICE)
+
 
 def instability(influences: np.ndarray) -> tuple[float, np.ndarray]:
     """A barrier on r = ‖B^128‖^(1/128), which bounds the spectral radius of (m, m) B, and its gradient.
@@ -71,4 +76,5 @@ def instability(influences: np.ndarray) -> tuple[float, np.ndarray]:
     for power, norm in zip(powers[-2::-1], norms[-2::-1], strict=True):
         gradient = (gradient @ power.T + power.T @ gradient) / norm
     odds = (bound - FREE_RADIUS) / (1 - bound)
-    return (bound - FREE_RADIUS) * odds, odds * (2 + odds) * bound / 2**SQUARINGS * gradient
+    slope = odds * (2 + odds)
+    return (bound - FREE_RADIUS) * odds, slope * bound / 2**SQUARINGS * gradient

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fmridx.features.two_step import curvature
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.lbfgs import Preconditioner, Solution, minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
@@ -13,8 +14,6 @@ from fmridx.features.two_step.scans import Scan
 from fmridx.threads import Map
 
 PIECE = 8  # subjects in one thread's piece of work
-DAMPING = 0.1
-START_TOL = 1e-2
 SMALLEST_PILOT = 1e-2
 
 
@@ -65,8 +64,9 @@ class PooledICA:
         return value, self.edges.weights(gradient) + sparsity * smooth_abs_slope(weights)
 
     def preconditioner(self, weights: np.ndarray, sparsity: np.ndarray) -> Preconditioner:
-        ridge = DAMPING + sparsity * smooth_abs_curvature(weights)
-        return self.edges.preconditioner(self.correlation, weights, ridge)
+        return curvature.for_one(
+            self.edges, self.correlation, weights, sparsity * smooth_abs_curvature(weights)
+        )
 
     def fit(self, start: np.ndarray, sparsity: np.ndarray, tol: float, budget: int) -> Solution:
         return minimise(
@@ -81,5 +81,4 @@ class PooledICA:
         """Eq. 4: an unpenalised pilot fit, then one with an L1 strength of `penalty / |pilot|` on each edge."""
         pilot = self.fit(start, np.zeros_like(start), tol, budget // 2)
         sparsity = penalty / np.maximum(np.abs(pilot.weights), SMALLEST_PILOT)
-        final = self.fit(pilot.weights, sparsity, tol, budget - pilot.evaluations)
-        return Solution(final.weights, pilot.evaluations + final.evaluations, final.converged)
+        return self.fit(pilot.weights, sparsity, tol, budget - pilot.evaluations).after(pilot)

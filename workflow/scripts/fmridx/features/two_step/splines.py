@@ -7,7 +7,7 @@ import numpy as np
 
 from fmridx.jit import kernel
 
-VARIANCE_FLOOR = 1e-3  # keeps the likelihood bounded where a region's parents explain it exactly
+VARIANCE_FLOOR = 0.01  # keeps the likelihood bounded where a region's parents explain it exactly
 
 
 @kernel
@@ -24,15 +24,22 @@ def _slope(f: float, a: float, b: float, c: float, d: float) -> float:
 
 
 @kernel
+def _blurred(values: np.ndarray, g: int) -> float:
+    """This filter doubles the spline's width, so that the lattice leaves no ripple in the entropy."""
+    return (values[g - 2] + 4 * values[g - 1] + 6 * values[g] + 4 * values[g + 1] + values[g + 2]) / 16
+
+
+@kernel
 def entropy_and_score(noise: np.ndarray, present: np.ndarray) -> float:
     """Sum the entropies of the present, centred rows of (region, time) `noise`; overwrite it with the gradient.
 
     A row's density is a kernel estimate whose kernel is the spline, at Silverman's bandwidth.
     """
     regions, length = noise.shape
-    spacing = 1.06 * length**-0.2 * np.sqrt(3.0)  # the spline's variance is 1/3
-    middle = int(np.sqrt(length) / spacing) + 3  # no standardised value exceeds sqrt(length)
+    spacing = 1.06 * length**-0.2 * np.sqrt(0.75)  # spline and blur together have a variance of 4/3
+    middle = int(np.sqrt(length) / spacing) + 8  # no standardised value exceeds sqrt(length)
     mass = np.empty(2 * middle + 1)
+    surprise = np.zeros(2 * middle + 1)
     node = np.empty(length, np.uint32)
     fraction = np.empty(length)
     total = 0.0
@@ -60,11 +67,12 @@ def entropy_and_score(noise: np.ndarray, present: np.ndarray) -> float:
             mass[g + 2] += c
             mass[g + 3] += d
         total += np.log(width)
-        for g in range(len(mass)):
-            if mass[g] > 0:
-                share = mass[g] / length
-                mass[g] = -np.log(share)
-                total += share * mass[g]
+        for g in range(2, len(mass) - 2):
+            share = _blurred(mass, g) / length
+            surprise[g] = -np.log(share) if share > 0 else 0.0
+            total += share * surprise[g]
+        for g in range(2, len(mass) - 2):
+            mass[g] = _blurred(surprise, g)
         stretch = 0.0
         for t in range(length):
             g = node[t]

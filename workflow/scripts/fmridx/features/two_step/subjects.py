@@ -2,15 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from fmridx.features.two_step import curvature
 from fmridx.features.two_step.edges import Edges
+from fmridx.features.two_step.lbfgs import Preconditioner, Solution, minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
-from fmridx.features.two_step.penalties import FusionField, instability, smooth_abs, smooth_abs_slope
-from fmridx.features.two_step.pooled import pieces
-from fmridx.features.two_step.scans import Scan
-from fmridx.threads import Map
+from fmridx.features.two_step.penalties import (
+    SHARPNESS,
+    FusionField,
+    instability,
+    smooth_abs,
+    smooth_abs_slope,
+)
+from fmridx.features.two_step.pooled import PooledICA, pieces
+from fmridx.features.two_step.scans import Scan, pooled_correlation
+from fmridx.threads import Map, progress
 
 
 @dataclass(frozen=True)
@@ -41,11 +50,31 @@ class Subject:
             self.share * self.edges.weights(score + inverse + push) + sparsity * smooth_abs_slope(weights),
         )
 
+    def fit_alone(
+        self, start: np.ndarray, others: FusionField, fusion: float, tol: float, budget: int
+    ) -> Solution:
+        """Fit (edge,) weights, fused with a strength of `fusion` to each of some fixed subjects."""
+        correlation = pooled_correlation([self.scan])
+
+        def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient = self.objective(weights)
+            distance, pull = others(weights[None])
+            return value + fusion * distance, gradient + fusion * pull[0]
+
+        def preconditioner(weights: np.ndarray) -> Preconditioner:
+            return curvature.for_one(self.edges, correlation, weights, fusion * others.curvature(weights))
+
+        return minimise(objective, start, preconditioner, tol, budget)
+
+
+def mean_sparsity(subjects: Sequence[Subject]) -> np.ndarray:
+    return np.mean([subject.sparsity for subject in subjects], axis=0)
+
 
 def joint_objective(
-    weights: np.ndarray, subjects: Sequence[Subject], pair_fusion: float, spread: Map
+    weights: np.ndarray, subjects: Sequence[Subject], fusion: float, spread: Map
 ) -> tuple[float, np.ndarray]:
-    """All subjects' objectives at (subject, edge) `weights`, plus `pair_fusion` times each pair's distance."""
+    """All subjects' objectives at (subject, edge) `weights`, plus `fusion` times each pair's distance."""
     values, gradient = np.empty(len(subjects)), np.empty_like(weights)
 
     def evaluate(piece: range) -> float:
@@ -57,14 +86,55 @@ def joint_objective(
     if np.isinf(value):
         return value, gradient
     distance, pull = FusionField(weights)(weights)
-    gradient += pair_fusion * pull
-    return value + pair_fusion * distance / 2, gradient
+    gradient += fusion * pull
+    return value + fusion * distance / 2, gradient
 
 
-def newcomer_objective(
-    weights: np.ndarray, subject: Subject, pair_fusion: float, fitted: FusionField
-) -> tuple[float, np.ndarray]:
-    """One subject's objective at (edge,) `weights`, fused to subjects that are held fixed."""
-    value, gradient = subject.objective(weights)
-    distance, pull = fitted(weights[None])
-    return value + pair_fusion * distance, gradient + pair_fusion * pull[0]
+def fit_jointly(
+    subjects: Sequence[Subject], pooled: PooledICA, start: np.ndarray, fusion: float, tol: float, budget: int
+) -> Solution:
+    """Minimise `joint_objective` from (subject, edge) weights until every subject's steepness is within `tol`.
+
+    Joint descent settles the group and most subjects. The few whose noise nearly vanishes in some region
+    would hold all the others up, so they finish alone, and the whole gradient is then tested again.
+    """
+    bar = progress(None, "Two-step, evaluations of all subjects")
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        bar.update()
+        return joint_objective(weights, subjects, fusion, pooled.spread)
+
+    preconditioner = partial(_joint_preconditioner, pooled, mean_sparsity(subjects), fusion)
+    weights, used = start, np.zeros(len(subjects), dtype=int)
+    with bar:
+        while True:
+            joint = minimise(objective, weights, preconditioner, 0.8 * tol, budget - used.max())
+            weights, used = joint.weights, used + joint.evaluations
+            late = np.flatnonzero(joint.steepness > tol)
+            left = budget - used.max() - 1  # one is kept for the test
+            if late.size == 0 or left < 1:
+                return Solution(weights, joint.steepness, int(used.max()), late.size == 0)
+            alone = partial(
+                Subject.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left
+            )
+            for i, fit in zip(
+                late, pooled.spread(alone, [subjects[i] for i in late], weights[late]), strict=True
+            ):
+                weights[i] = fit.weights
+                used[i] += fit.evaluations
+
+
+def _joint_preconditioner(
+    pooled: PooledICA, sparsity: np.ndarray, fusion: float, weights: np.ndarray
+) -> Preconditioner:
+    """Fusion stiffens each subject's own moves, but not a move of all together, which Woodbury's identity adds."""
+    stiffness = fusion * len(weights) * SHARPNESS / 2
+    own = curvature.for_many(pooled.edges, pooled.correlation, pooled.scans, weights, stiffness)
+    shared = pooled.preconditioner(weights.mean(axis=0), sparsity)
+
+    def precondition(gradient: np.ndarray) -> np.ndarray:
+        step = own(gradient)
+        step += own(stiffness**2 * shared(step.mean(axis=0))[None])
+        return step
+
+    return precondition
