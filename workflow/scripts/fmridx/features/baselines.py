@@ -14,6 +14,7 @@ def original_volumes(waveforms: np.ndarray, n_components: int) -> np.ndarray:
 def pca_volumes(waveforms: np.ndarray, n_components: int) -> np.ndarray:
     """(n_components, voxel): z = Bᵀ(x - x̄) for waveforms (time, voxel), by descending variance.
 
+    Subjects share space but not time, so the sign rule is spatial: most of a volume's energy is positive.
     Components beyond the waveforms' rank are zero, so that rounding errors cannot pass for features.
     """
     centred = _centred(waveforms, n_components)
@@ -22,22 +23,11 @@ def pca_volumes(waveforms: np.ndarray, n_components: int) -> np.ndarray:
         variances, axes = np.linalg.eigh(centred @ centred.T)
         axes *= variances > 1e-10 * variances[-1]
         volumes = axes.T[::-1][:n_components].copy() @ centred
-        return (volumes * _signs(volumes)[:, None]).astype(np.float32)
+    volumes[np.einsum("ij,ij->i", volumes, np.abs(volumes)) < 0] *= -1
+    return volumes.astype(np.float32)
 
 
 def _centred(waveforms: np.ndarray, n_components: int) -> np.ndarray:
     if not 1 <= n_components <= len(waveforms):
         raise InputError(f"n_components is {n_components}; choose 1 to the {len(waveforms)} time points.")
     return waveforms - waveforms.mean(axis=0, dtype=float)
-
-
-def _signs(volumes: np.ndarray) -> np.ndarray:
-    """The sign that makes each volume's skew plus its tilt across the mask positive.
-
-    Subjects share space but not time, so the rule is spatial. Skew settles a focal pattern, and tilt
-    a broad, symmetric one. Each has unit variance on white noise, so the clearer of the two decides.
-    """
-    standard = volumes / np.maximum(volumes.std(axis=1, keepdims=True), np.finfo(float).tiny)
-    slope = np.exp(np.linspace(0, -3, volumes.shape[1]))
-    skew = np.einsum("ij,ij,ij->i", standard, standard, standard) / np.sqrt(6)
-    return np.where(skew + standard @ slope / slope.std() < 0, -1.0, 1.0)

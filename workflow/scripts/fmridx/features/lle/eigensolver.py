@@ -11,15 +11,15 @@ from fmridx.features.lle.pieces import by_rows
 from fmridx.features.lle.product import LANES, TiledMatrix
 from fmridx.threads import Map, progress
 
-TOLERANCE = 1e-4  # on the bound for each eigenvalue's relative error
+TOLERANCE = 3e-4  # on the bound for each eigenvalue's relative error
 ROUNDING = 5e-7  # the residual that float32 allows, as a share of the top eigenvalue
-GROWTH = 1e4  # the most that one filter may favour a vector, before float32 loses the others
+GROWTH = 1e5  # the most that one filter may favour a vector, before float32 loses the others
 MAX_ROUNDS = 200
 
 
 def block_width(count: int) -> int:
     """The vectors to iterate when `count` are wanted. Spare ones widen the gap that sets the pace."""
-    return LANES * int(np.ceil((1.12 * count + 8) / LANES))
+    return LANES * int(np.ceil((1.08 * count + 8) / LANES))
 
 
 def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, start: np.ndarray, count: int) -> np.ndarray:
@@ -34,7 +34,7 @@ def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, start: np.ndarray, co
     top = _top_eigenvalue(matrix)
     x = _first_block(start, width, run)
     y = _block(matrix.size, width)
-    for _ in progress(range(MAX_ROUNDS), "Eigenvectors"):
+    for _ in progress(iter(range(MAX_ROUNDS)), "Eigenvector rounds"):
         _remove_island_means(x, members, run)
         values, residuals = _rayleigh_ritz(matrix, x, y)
         gaps = np.maximum(values[-1] - values, 0.01 * values)
@@ -44,7 +44,9 @@ def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, start: np.ndarray, co
             modes = np.empty((width, matrix.size), np.float32)
             by_rows(run, lambda rows: np.copyto(modes[:, rows], x[rows].T), matrix.size, 512)  # noqa: B023
             return modes
-        _filter(matrix, x, y, values, excess, top)
+        # A Ritz value is too high by about r² over its distance to the bulk of the spectrum.
+        estimates = np.maximum(values - 2.5 * residuals**2 / (top - values), values / 3)
+        _filter(matrix, x, y, np.sort(estimates), excess, top)
     raise RuntimeError("The eigenvectors did not converge. Raise the regularization.")
 
 
@@ -146,10 +148,10 @@ def _filter(
 
     Each vector gets the degree that should cut its residual by `excess`, so the low ones stop early.
     """
-    cut = min(values[-1], 0.9 * top)
+    cut = np.clip(values[-1], ROUNDING * top, 0.9 * top)
     centre, half = float(top + cut) / 2, float(top - cut) / 2
     rates = np.arccosh(np.maximum((centre - values[: len(excess)]) / half, 1 + 1e-9))
-    needed = np.log(np.maximum(2 * excess, 1)) / rates
+    needed = np.log(np.maximum(3 * excess, 1)) / rates
     degrees = np.minimum(np.maximum.accumulate(needed), np.log(GROWTH) / np.arccosh(centre / half))
     by_rows(matrix.run, lambda rows: np.copyto(y[rows], (y[rows] - centre * x[rows]) / half), len(x), 512)
     for degree in range(0, int(np.ceil(degrees[-1])), 2):

@@ -54,7 +54,7 @@ def embed_lle(
 
 
 def reference_modes(mask: np.ndarray, radius: int, n_components: int) -> np.ndarray:
-    """(mode, voxel): the bottom modes of the mask's graph Laplacian, with spare ones for the solver's start."""
+    """(mode, voxel): the bottom modes of the mask's graph Laplacian, and spare ones to start a solve."""
     _check_settings(mask, radius, n_components)
     grid, islands = _grid(mask, radius, n_components)
     with parallel() as run:
@@ -70,7 +70,7 @@ def lle_modes(
     radius: int,
     regularization: float,
 ) -> np.ndarray:
-    """(n_components, voxel): Φ's bottom eigenvectors for waveforms (time, voxel), without the constant one."""
+    """(n_components, voxel): Φ's bottom eigenvectors for waveforms (time, voxel), bar the constant one."""
     _check_settings(mask, radius, n_components, len(waveforms), regularization)
     grid, islands = _grid(mask, radius, n_components)
     _check_waveforms(waveforms, grid.size)

@@ -52,7 +52,7 @@ class TiledMatrix:
         keep: float = 0,
         first: int = 0,
     ) -> None:
-        """out = scale (A - shift I) x + keep out, for float32 blocks (voxel, vector), from vector `first` on."""
+        """out = scale (A - shift I) x + keep out for float32 blocks (voxel, vector), from `first` on."""
         factors = np.array([scale, shift, keep], np.float32)
         by_rows(
             self.run,
@@ -141,8 +141,9 @@ def _multiply(
     scale, shift, keep = factors[0], factors[1], factors[2]
     sums = np.empty((TILE, LANES), np.float32)
     for tile in range(len(rows)):
+        strip, around = strips[tile], sources[tile, : counts[tile]]
         for start in range(first, x.shape[1], LANES):
-            _strip_product(strips[tile], sources[tile, : counts[tile]], x, start, sums)
+            _strip_product(strip, around, x, start, sums)  # type: ignore[call-arg]
             for k in range(TILE):
                 row = rows[tile, k]
                 if row >= 0:

@@ -14,6 +14,7 @@ from fmridx.jit import kernel
 from fmridx.threads import Map, progress
 
 PADDING = 32  # rows are padded with zeros to whole SIMD loops
+SKEW = 8  # and G's by this much more, so that a column does not fall in one cache set
 NEGLIGIBLE = 1e-10  # a share of trace(G) that counts as zero
 TOLERANCE = 1e-4  # on Lanczos residuals
 FIRST_CHECK = 6  # Lanczos steps before a result is trusted
@@ -115,7 +116,7 @@ def _neighbourhood(layout: tuple, voxel: int) -> tuple[np.ndarray, np.ndarray]:
 def _local_gram(products: np.ndarray, voxel: int, neighbours: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """G[a, b] = (xₐ - x)·(x_b - x), scaled to trace 1; no rows if the neighbours all equal the centre."""
     count = len(neighbours)
-    gram = np.empty((count, -(-count // PADDING) * PADDING))
+    gram = np.empty((count, -(-count // PADDING) * PADDING + SKEW))
     shifts = np.empty(count)
     trace = 0.0
     for a in range(count):
@@ -148,7 +149,7 @@ def _orthogonalise(vector: np.ndarray, basis: np.ndarray) -> float:
 @kernel
 def _lanczos_step(gram: np.ndarray, basis: np.ndarray, bands: np.ndarray, k: int) -> None:
     """Fill row `k + 1` of the Krylov basis, and column `k` of its tridiagonal's two bands."""
-    count, width = gram.shape
+    count, width = len(gram), gram.shape[1] - SKEW
     current, following = basis[k], basis[k + 1]
     for a in range(width):
         following[a] = 0.0
@@ -202,7 +203,7 @@ def _measure_ratios(products: np.ndarray, layout: tuple, ratios: np.ndarray, vox
     for voxel in voxels:
         neighbours, columns = _neighbourhood(layout, voxel)
         gram = _local_gram(products, voxel, neighbours, columns)
-        count, width = gram.shape
+        count, width = len(gram), gram.shape[1] - SKEW
         basis, bands, ritz = np.empty((count + 1, width)), np.empty((2, count)), np.empty(count)
         for size in range(1, count + 1):
             _lanczos_step(gram, basis, bands, size - 1)
@@ -236,7 +237,7 @@ def _solve_by_lanczos(
 @kernel
 def _solve_by_pseudo_inverse(gram: np.ndarray, weights: np.ndarray) -> None:
     """Add G⁺ 1 to `weights`: G = FᵀF by pivoted Cholesky, F = RQ by Gram-Schmidt, and G⁺ = Qᵀ(RᵀR)⁻¹Q."""
-    count, width = gram.shape
+    count, width = len(gram), gram.shape[1] - SKEW
     factor, remaining = np.zeros((count, width)), np.empty(count)
     for a in range(count):
         remaining[a] = gram[a, a]
@@ -279,7 +280,7 @@ def _top_vectors(
 
     The Lanczos run of `size` steps goes on until each of them has converged.
     """
-    count, width = gram.shape
+    count, width = len(gram), gram.shape[1] - SKEW
     top, ritz = np.empty((most, width)), np.empty(count)
     found, head = 0, 0.0
     while found < most and 1 - head >= eta * head:
@@ -358,7 +359,7 @@ def _add_blocks(
         if len(neighbours) == 0:
             continue
         gram = _local_gram(products, voxel, neighbours, columns)
-        count, width = gram.shape
+        count, width = len(gram), gram.shape[1] - SKEW
         basis, bands, weights = np.empty((count + 1, width)), np.empty((2, count)), np.zeros(width)
         size = np.int64(0)
         if regularization > NEGLIGIBLE:
