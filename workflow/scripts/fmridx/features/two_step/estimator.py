@@ -81,7 +81,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
             fit = fit_jointly(
                 subjects, pooled, start, fusion, self.tol, self.max_iter - group.evaluations
             ).after(group)
-            self.graph_ = directed_graph(scans, pooled.correlation, spread)
+            self.graph_ = directed_graph(scans, spread)
         self.influences_ = np.stack([pooled.edges.matrix(weights) for weights in fit.weights])
         self.converged_, self.n_iter_ = fit.converged, fit.evaluations
         if not self.converged_:
@@ -147,7 +147,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
         shares = np.array([subject.share for subject in subjects])
         pooled = PooledICA(scans, shares, edges, correlation, spread)
         start = stable_start(edges, coefficients)
-        adaptive = pooled.adaptive_fit(start, self.sparsity * per_sample, START_TOL, self.max_iter // 4)
+        adaptive = pooled.adaptive_fit(start, 0, self.sparsity * per_sample, START_TOL, self.max_iter // 4)
         tied = pooled.fit(adaptive.weights, mean_sparsity(subjects), self.tol, self.max_iter // 4)
         return pooled, subjects, tied.after(adaptive)
 

@@ -1,26 +1,58 @@
 """The group's directed graph, from a much sparser pooled fit than the one behind the influences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.pooled import PooledICA, stable_start
-from fmridx.features.two_step.scans import Scan
-from fmridx.features.two_step.skeleton import adaptive_lasso, strong_pairs
+from fmridx.features.two_step.scans import Scan, pooled_correlation, standardise
+from fmridx.features.two_step.skeleton import least_squares
 from fmridx.threads import Map
 
-SKELETON_PENALTY = 0.0136
-EDGE_PENALTY = 0.02
+SMOOTHING_WIDTHS = (0.1, 0.7, 1.3)  # in time points; the first changes nothing
+CANDIDATES = 20
+PILOT_PENALTY = 0.03
+ADAPTIVE_PENALTY = 0.01
 WEAKEST_EDGE = 0.15
 TOL = 1e-3
 BUDGET = 200
 
 
-def directed_graph(scans: Sequence[Scan], correlation: np.ndarray, spread: Map) -> np.ndarray:
-    """An (m, m) mask; [j, k] says that region k drives region j."""
-    coefficients = adaptive_lasso(correlation, SKELETON_PENALTY)
-    edges = Edges(strong_pairs(coefficients, 0))
+def directed_graph(scans: Sequence[Scan], spread: Map) -> np.ndarray:
+    """An (m, m) mask; [j, k] says that region k drives region j.
+
+    One filter on all regions leaves B as it is. Smoothing removes white measurement noise, which the model
+    lacks, but makes fast signals more Gaussian, so the width that leaves the series least Gaussian is used.
+    """
+    width = max(SMOOTHING_WIDTHS, key=lambda width: _non_gaussianity(_smoothed(scans, width)))
+    scans = list(_smoothed(scans, width))
+    correlation = pooled_correlation(scans)
+    coefficients = least_squares(correlation)
+    edges = Edges(_candidates(coefficients))
     ica = PooledICA(scans, np.array([scan.length for scan in scans]), edges, correlation, spread)
-    fit = ica.adaptive_fit(stable_start(edges, coefficients), EDGE_PENALTY, TOL, BUDGET)
+    fit = ica.adaptive_fit(stable_start(edges, coefficients), PILOT_PENALTY, ADAPTIVE_PENALTY, TOL, BUDGET)
     return np.abs(edges.matrix(fit.weights)) > WEAKEST_EDGE
+
+
+def _smoothed(scans: Sequence[Scan], width: float) -> Iterator[Scan]:
+    return (standardise(gaussian_filter1d(scan.values, width).T) for scan in scans)
+
+
+def _non_gaussianity(scans: Iterable[Scan]) -> float:
+    """Jarque and Bera's skewness² + excess kurtosis² / 4 of the joined scans, summed over regions, up to scale."""
+    skewness = kurtosis = 0.0
+    for scan in scans:
+        squares = scan.values**2
+        skewness += np.vecdot(squares, scan.values)
+        kurtosis += np.vecdot(squares, squares - 3)
+    return float(np.sum(skewness**2 + kurtosis**2 / 4))
+
+
+def _candidates(coefficients: np.ndarray) -> np.ndarray:
+    """Pair each region with those of largest partial correlation, however small: a two-way pair can cancel."""
+    closeness = coefficients * coefficients.T
+    cutoff = np.sort(closeness, axis=1)[:, -CANDIDATES:][:, :1]
+    close = (closeness >= cutoff) & (closeness > 0)
+    return close | close.T

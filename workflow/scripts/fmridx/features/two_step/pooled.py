@@ -77,8 +77,10 @@ class PooledICA:
             budget,
         )
 
-    def adaptive_fit(self, start: np.ndarray, penalty: float, tol: float, budget: int) -> Solution:
-        """Eq. 4: an unpenalised pilot fit, then one with an L1 strength of `penalty / |pilot|` on each edge."""
-        pilot = self.fit(start, np.zeros_like(start), tol, budget // 2)
+    def adaptive_fit(
+        self, start: np.ndarray, pilot_penalty: float, penalty: float, tol: float, budget: int
+    ) -> Solution:
+        """Eq. 4: a plain L1 pilot fit, then one with an L1 strength of `penalty / |pilot|` on each edge."""
+        pilot = self.fit(start, np.full_like(start, pilot_penalty), tol, budget // 2)
         sparsity = penalty / np.maximum(np.abs(pilot.weights), SMALLEST_PILOT)
         return self.fit(pilot.weights, sparsity, tol, budget - pilot.evaluations).after(pilot)

@@ -16,18 +16,21 @@ def _regularised(correlation: np.ndarray) -> np.ndarray:
     return correlation + RIDGE * np.eye(len(correlation))
 
 
+def least_squares(correlation: np.ndarray) -> np.ndarray:
+    """Regress each region on the others; row j of the (m, m) result holds region j's coefficients."""
+    precision = np.linalg.inv(_regularised(correlation))
+    return np.eye(len(precision)) - precision / np.diag(precision)[:, None]
+
+
 def adaptive_lasso(correlation: np.ndarray, penalty: float) -> np.ndarray:
-    """Regress each region on the others (Eq. 1); row j of the (m, m) result holds region j's coefficients.
+    """Eq. 1: the (m, m) coefficients of those regressions, made sparse.
 
     Minimises half the mean squared error plus `penalty * sum |coefficient / least-squares coefficient|`.
     """
     m = len(correlation)
-    gram = _regularised(correlation)
-    precision = np.linalg.inv(gram)
-    least_squares = np.abs(np.eye(m) - precision / np.diag(precision)[:, None])
-    root = np.linalg.cholesky(gram).T * np.sqrt(m)  # m samples with the same Gram matrix
+    root = np.linalg.cholesky(_regularised(correlation)).T * np.sqrt(m)  # m samples with the same Gram matrix
     coefficients = np.zeros((m, m))
-    for j, scale in enumerate(least_squares):
+    for j, scale in enumerate(np.abs(least_squares(correlation))):
         _, path, _ = lasso_path(root * scale, root[:, j], alphas=[penalty], tol=1e-8, max_iter=100_000)
         coefficients[j] = path[:, 0] * scale
     return coefficients
