@@ -66,7 +66,7 @@ properties:
           default: null
         atlas:
           description: The atlas over which 4D scans are averaged, one of `aal`, `harvard_oxford`, `cerebellum`, the path of a label image, or `none`.
-          type: [string, "null"]
+          type: string
           default: aal
         mask:
           description: A fixed brain mask for 4D scans, in place of the one computed from the cohort. Adding a subject then redoes no other subject.
@@ -76,6 +76,7 @@ properties:
           description: The repetition time in seconds, for scans that have none in the sheet. It overrides image headers.
           type: [number, "null"]
           exclusiveMinimum: 0
+          maximum: 30
           default: null
         denoise:
           description: Whether to denoise. By default, exactly the sources that come without it are denoised (`fmriprep`, `adhd200`, `cobre`, and a sheet with a `confounds` column).
@@ -230,14 +231,14 @@ properties:
         type: boolean
         default: false
       high_pass:
-        description: The lower edge of the band-pass filter in Hz, or null for none.
-        type: [number, "null"]
-        exclusiveMinimum: 0
+        description: The lower edge of the band-pass filter in Hz, or 0 for none.
+        type: number
+        minimum: 0
         default: 0.01
       low_pass:
-        description: The upper edge of the band-pass filter in Hz, or null for none.
-        type: [number, "null"]
-        exclusiveMinimum: 0
+        description: The upper edge of the band-pass filter in Hz, or 0 for none.
+        type: number
+        minimum: 0
         default: 0.1
       scrub:
         description: Drop the volumes whose framewise displacement exceeds this many millimetres, or null to keep all.

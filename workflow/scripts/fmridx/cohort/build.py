@@ -25,6 +25,7 @@ from fmridx.errors import InputError
 from fmridx.sources.catalog import check_settings
 from fmridx.sources.cells import formula_problem, heading_key, is_formula, is_missing, number, subject_key
 from fmridx.sources.listing import Listing, Settings
+from fmridx.sources.participants import COLUMNS
 from fmridx.sources.selection import limit_motion
 
 Checks = Callable[[pd.DataFrame], list[str]]
@@ -81,7 +82,7 @@ def _fill_sites_and_families(name: str, listing: Listing) -> None:
 
 
 def _check_scans(listing: Listing, members: list[Member], cohort: Settings) -> Brain | None:
-    """Turn what is wrong with the scans into exclusions or problems, and return the fixed mask if there is one."""
+    """Turn what is wrong with the scans into exclusions or problems. Return any fixed mask."""
     fixed = None
     find_duplicates(members)
     if listing.kind == "bold":
@@ -120,7 +121,8 @@ def _apply_limits(listing: Listing, members: list[Member], study: Settings) -> N
         minutes = {name: m.time_points * m.tr / 60 for name, m in sound.items() if m.runs and m.tr}
         if unknown := [name for name, member in sound.items() if member.runs and not member.tr]:
             listing.problems.append(
-                f"`min_minutes` needs the repetition time of {', '.join(unknown)}. Set `tr` in the sheet or the cohort."
+                f"`min_minutes` needs the repetition time of {', '.join(unknown)}. "
+                "Set `tr` in the sheet or the cohort."
             )
         short = {
             name: f"{length:.3g} minutes of data, under {least}"
@@ -132,14 +134,12 @@ def _apply_limits(listing: Listing, members: list[Member], study: Settings) -> N
 
 def _check_covariates(listing: Listing, covariates: list[str]) -> None:
     """Spell each covariate's column as the config does, and refuse one that is numeric but for slips."""
-    spelling = {
-        heading_key(name): name for name in covariates if heading_key(name) not in ("site", "group", "family")
-    }
+    spelling = {heading_key(name): name for name in covariates if heading_key(name) not in COLUMNS}
     for subject in listing.subjects:
         subject.columns = {
             spelling.get(heading_key(name), name): text for name, text in subject.columns.items()
         }
-    for name in set(spelling.values()) - {"age", "sex", "motion"}:
+    for name in spelling.values():
         given = [(s.id, s.columns[name]) for s in listing.subjects if not is_missing(s.columns.get(name, ""))]
         numeric = sum(number(text) is not None for _, text in given) > len(given) / 2
         listing.problems += [

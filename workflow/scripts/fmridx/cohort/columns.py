@@ -20,7 +20,7 @@ def unnamed_regions(count: int) -> list[Region]:
 
 
 def order_of(names: list[str], regions: list[Region]) -> list[int] | None:
-    """Each region's place among the names, which may be its name or its label. None if they are other regions."""
+    """Where each region's name or label stands among the names. None if they are other regions."""
     place = {_key(name): i for i, name in enumerate(names)}
     for keys in ([_key(region.name) for region in regions], [float(region.label) for region in regions]):
         if len(names) == len(regions) and place.keys() == set(keys):

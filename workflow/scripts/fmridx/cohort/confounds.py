@@ -9,7 +9,7 @@ from fmridx.errors import InputError
 from fmridx.files import read_json
 from fmridx.sources.cells import heading_key
 from fmridx.sources.listing import Settings
-from fmridx.sources.matrices import read_matrix
+from fmridx.sources.matrices import Matrix, read_matrix
 
 # What fMRIPrep, its versions before 1.2, and NIAK (COBRE) call each column.
 MOTION = [f"trans_{axis}|{axis}|motion_t{axis}" for axis in "xyz"] + [
@@ -28,7 +28,7 @@ class Confounds:
 
     def __init__(self, path: str | None, length: int) -> None:
         self.path, self.length = path, length
-        self.values, names = read_matrix(path) if path else (np.empty((length, 0)), None)
+        self.values, names = read_matrix(path) if path else Matrix(np.empty((length, 0)), None)
         self.names = list(map(heading_key, names or [""] * self.values.shape[1]))
 
     def columns(self, pattern: str) -> np.ndarray:

@@ -5,17 +5,17 @@ import numpy as np
 from fmridx.cohort.confounds import GLOBAL, Confounds
 from fmridx.sources.listing import Settings
 
-SHORTEST_FILTERED = 34  # volumes; the Butterworth filter pads each end with 33
+PADDING = 33  # volumes that the Butterworth filter adds at each end, unless the run is shorter
 
 
 def band(settings: Settings, tr: float | None) -> tuple[float | None, float | None]:
     """The filter's edges in Hz. A low-pass at or above the Nyquist frequency removes nothing."""
-    low_pass = settings["low_pass"]
-    return settings["high_pass"], None if low_pass and tr and low_pass >= 0.5 / tr else low_pass
+    high_pass, low_pass = settings["high_pass"] or None, settings["low_pass"] or None
+    return high_pass, None if low_pass and tr and low_pass >= 0.5 / tr else low_pass
 
 
 def denoise(signals: np.ndarray, mean_signal: np.ndarray, run: Settings, settings: Settings) -> np.ndarray:
-    """(time, n) signals -> (kept time, n). `mean_signal` stands in for a global signal that the confounds lack."""
+    """(time, n) signals -> (kept time, n). `mean_signal` serves if the confounds lack a global signal."""
     from nilearn.signal import clean  # takes seconds to import
 
     confounds = Confounds(run["confounds"], len(signals))
@@ -37,5 +37,6 @@ def denoise(signals: np.ndarray, mean_signal: np.ndarray, run: Settings, setting
         t_r=run["tr"],
         standardize=None,
         extrapolate=False,
+        butterworth__padlen=None if len(kept) > PADDING else len(kept) - 1,
     )
     return operator.astype(signals.dtype) @ (signals - signals.mean(axis=0))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fmridx.cohort.confounds import Confounds
-from fmridx.cohort.denoising import SHORTEST_FILTERED, band
+from fmridx.cohort.denoising import band
 from fmridx.cohort.masks import Brain, find_brain
 from fmridx.cohort.scans import Parcels, run_mask
 from fmridx.errors import InputError
@@ -16,8 +16,9 @@ from fmridx.sources.listing import Run, Settings
 from fmridx.sources.matrices import read_series
 
 SHORTEST = 10  # time points
-COVERAGE = 0.6  # the least share of the atlas within the field of view that must lie in the brain
+COVERAGE = 0.6  # the least share of the atlas that must lie in the brain
 COVERAGE_IF_NATIVE = 0.75  # the same, for a header that speaks of scanner space
+PARTIAL = 0.7  # a brain smaller than this share of the atlas need only cover the part in view
 
 
 @dataclass
@@ -64,15 +65,11 @@ def _check_filter(seen: Inspected, denoise: Settings) -> None:
         return
     if tr is None:
         raise InputError(
-            f"{path} has no known repetition time, which filtering needs. Set `tr` in the sheet or the cohort."
+            f"{path} has no known repetition time, which filtering needs. "
+            "Set `tr` in the sheet or the cohort."
         )
     if high_pass and high_pass >= (low_pass or 0.5 / tr):
         raise InputError(f"{path}: no frequency passes the filter. Lower `denoise.high_pass`.")
-    if seen.length < SHORTEST_FILTERED:
-        raise InputError(
-            f"{path} has {seen.length} time points, and filtering needs {SHORTEST_FILTERED}. Leave the run out, "
-            "or set `high_pass` and `low_pass` to null."
-        )
 
 
 def _fingerprint(values: np.ndarray) -> str:
@@ -121,14 +118,19 @@ def _inspect_image(run: Run, parcels: Parcels | None) -> Inspected:
     filled = np.zeros(0, bool)
     if parcels:
         columns = parcels.on(grid)
-        oblique = np.count_nonzero(grid.affine[:3, :3].round(2)) > 3
-        native = oblique or image.header["sform_code"] == 1
         filled = np.bincount(columns[varying], minlength=parcels.size + 1)[1:] > 0
-        share = brain[columns > 0].mean() if filled.sum() > 1 else 0
-        if share < (COVERAGE_IF_NATIVE if native else COVERAGE):
+        share = _coverage(brain, columns > 0, grid, parcels) if filled.sum() > 1 else 0
+        oblique = np.count_nonzero(grid.affine[:3, :3].round(2)) > 3
+        if share < (COVERAGE_IF_NATIVE if oblique or image.header["sform_code"] == 1 else COVERAGE):
             raise InputError(
-                f"{run.path} seems to lie outside the atlas's space: its brain covers {share:.0%} of the atlas "
-                "in view. Register it to that space, name an `atlas` in its own, or set `atlas: none`."
+                f"{run.path} seems to lie outside the atlas's space: its brain covers {share:.0%} of it. "
+                "Register it to that space, name an `atlas` in its own, or set `atlas: none`."
             )
     fingerprint = _fingerprint(np.sort(spread[spread > 0]))  # whatever the orientation
     return Inspected(run, length, filled, fingerprint, brain=Brain.pack(brain, grid))
+
+
+def _coverage(brain: np.ndarray, in_atlas: np.ndarray, grid: Grid, parcels: Parcels) -> float:
+    atlas_size = np.count_nonzero(parcels.columns) * parcels.grid.voxel_volume / grid.voxel_volume
+    expected = atlas_size if brain.sum() > PARTIAL * atlas_size else in_atlas.sum()
+    return float(brain[in_atlas].sum() / expected)

@@ -79,7 +79,8 @@ def find_duplicates(members: list[Member]) -> None:
             if seen.fingerprint in owners:
                 subject, path = owners[seen.fingerprint]
                 member.problems.append(
-                    f"{seen.run.path} holds the same scan as {path} of subject {subject}. List each scan once."
+                    f"{seen.run.path} holds the same scan as {path} of subject {subject}. "
+                    "List each scan once."
                 )
             owners.setdefault(seen.fingerprint, (member.subject.id, seen.run.path))
 
@@ -89,13 +90,13 @@ def find_strays(members: list[Member], fixed: Brain | None) -> None:
     if not (all_brains := brains(members)):
         return
     reference = fixed or common_mask(all_brains, shared_by=0.5)
-    inside = reference.voxels
+    inside, what = reference.voxels, "the fixed mask" if fixed else "what most scans share"
     for member in members:
         for seen in member.runs:
             share = seen.brain.on(reference.grid)[inside].mean() if seen.brain and inside.any() else 0
             if share < LEAST_OVERLAP:
                 member.problems.append(
-                    f"{seen.run.path} covers only {share:.0%} of {'the fixed mask' if fixed else 'what most scans share'}. "
+                    f"{seen.run.path} covers only {share:.0%} of {what}. "
                     "Register all scans and the mask to one space."
                 )
 

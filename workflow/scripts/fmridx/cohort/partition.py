@@ -26,7 +26,7 @@ def split_families(subjects: list[Subject]) -> dict[str, list[Subject]]:
 
 
 def partition(listing: Listing, sizes: Settings | None, seed: int) -> None:
-    """Fill the `partition` column: by the given sizes, else as the sheet has it, else with about 30% held out."""
+    """Fill the `partition` column: by the given sizes, else as the sheet has it, else by share."""
     by_name = families(listing.subjects)
     drawn = [by_name[name] for name in sorted(by_name, key=lambda name: lottery(seed, name))]
     if sizes:
@@ -35,7 +35,8 @@ def partition(listing: Listing, sizes: Settings | None, seed: int) -> None:
         for subject in listing.subjects:
             subject.columns["partition"] = subject.columns.get("partition") or "unused"
         listing.problems += [
-            f"{listing.origin}: family {name} ({', '.join(subject.id for subject in family)}) is on both sides of "
+            f"{listing.origin}: "
+            f"family {name} ({', '.join(subject.id for subject in family)}) is on both sides of "
             "`partition`. Put a family on one side."
             for name, family in split_families(listing.subjects).items()
         ]

@@ -44,7 +44,8 @@ def join_cohorts(name: str, names: list[str], results: Path) -> tuple[Listing, l
     unlabelled = [part.name for part in parts if not part.summary["labelled"]]
     if 0 < len(unlabelled) < len(parts):
         listing.problems.append(
-            f"Cohort {name}: {', '.join(unlabelled)} has no diagnoses. Leave it out, and score it by `transfer`."
+            f"Cohort {name}: {', '.join(unlabelled)} has no diagnoses. "
+            "Leave it out, and score it by `transfer`."
         )
     _rename_clashes(listing, parts)
     tidy_columns([subject.columns for subject in listing.subjects])
@@ -57,7 +58,8 @@ def join_cohorts(name: str, names: list[str], results: Path) -> tuple[Listing, l
 def _read(name: str, results: Path) -> Built:
     folder, work = results / "cohorts" / name, results / "work"
     summary = read_json(work / "cohorts" / f"{name}.json")
-    members, orders = [], {}
+    members = []
+    orders: Orders = {}
     for row in read_cells(folder / "subjects.tsv").to_dict("records"):
         scan = read_json(work / "scans" / f"{row['scan']}.json")
         runs = [Run(**{field.name: run[field.name] for field in fields(Run)}) for run in scan["runs"]]
@@ -97,7 +99,7 @@ def _rename_clashes(listing: Listing, parts: list[Built]) -> None:
 
 
 def _match_regions(listing: Listing, parts: list[Built]) -> Orders:
-    """Give the listing the regions of its best-described member, and bring the other members' columns into line."""
+    """Take the regions of the best-described member, and bring the others' columns into line."""
     if listing.kind == "bold" and not all(part.regions for part in parts):
         return {}
     lead = max(
@@ -109,7 +111,8 @@ def _match_regions(listing: Listing, parts: list[Built]) -> Orders:
         order = _region_order(part, lead)
         if order is None:
             problems.append(
-                f"{listing.origin}: the {len(part.regions)} regions of {part.name} are not the {len(lead.regions)} "
+                f"{listing.origin}: "
+                f"the {len(part.regions)} regions of {part.name} are not the {len(lead.regions)} "
                 f"of {lead.name}. Give both one atlas, and the same region names or labels."
             )
             continue

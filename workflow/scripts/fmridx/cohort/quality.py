@@ -49,7 +49,7 @@ def _categories(*groups: pd.Series) -> list[Any]:
 
 
 def region_coverage(series: list[np.ndarray], regions: pd.DataFrame) -> pd.DataFrame:
-    """For each region: label, name, the subjects in whom it is `empty`, and the share in whom it is `covered`."""
+    """Each region's label and name, the subjects in whom it is `empty`, and the share `covered`."""
     empty = np.sum([np.isnan(x[0]) for x in series], axis=0)
     return regions[["label", "name"]].assign(empty=empty, covered=1 - empty / len(series))
 

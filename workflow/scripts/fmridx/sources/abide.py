@@ -29,7 +29,7 @@ TR = {
         "UCLA": 3.0,
     },
 }
-ROW_NUMBERS = ("", "Unnamed: 0", "X", "subject")
+NOT_CARRIED = ("", "Unnamed: 0", "X", "subject", "SUB_ID", "DX_GROUP", "SEX")
 
 
 def abide(cohort: Settings, study: Settings) -> Listing:
@@ -61,7 +61,7 @@ def _subject(row: Row) -> Subject:
         "sex": {"1": "male", "2": "female"}.get(row.get("SEX", ""), ""),
         "motion": row.get("func_mean_fd", ""),
     }
-    return Subject(row["SUB_ID"], columns | {name: row[name] for name in row if name not in ROW_NUMBERS})
+    return Subject(row["SUB_ID"], columns | {name: row[name] for name in row if name not in NOT_CARRIED})
 
 
 def _outside_sample(row: Row, sample: str) -> str | None:

@@ -92,11 +92,7 @@ def _bucket_runs(bucket: Service, layout: Settings, subject: Subject) -> list[Ru
     for key in in_order(keys):
         if key.name.endswith(BOLD) and entities(key).get("space") == layout["space"]:
             mask, confounds = fmriprep_files(key, keys)
-            if (
-                confounds
-                and (table := bucket.fetch(confounds.as_posix()))
-                and (scan := bucket.fetch(key.as_posix()))
-            ):
-                brain = mask and bucket.fetch(mask.as_posix())
+            if confounds and (table := bucket.fetch(confounds)) and (scan := bucket.fetch(key.as_posix())):
+                brain = mask and bucket.fetch(mask)
                 runs.append(Run(str(scan), None, str(brain) if brain else None, str(table)))
     return runs

@@ -44,7 +44,7 @@ def choose(paths: list[Path], settings: Settings, origin: str) -> list[Path]:
     return paths
 
 
-def companion(scan: Path, files: list[Path], endings: tuple[str, ...]) -> Path | None:
+def companion(scan: Path, files: list[Path], endings: tuple[str, ...]) -> str | None:
     """The file with such an ending that describes this run: of those that fit, the most specific."""
     own = entities(scan)
     fitting = [
@@ -53,10 +53,10 @@ def companion(scan: Path, files: list[Path], endings: tuple[str, ...]) -> Path |
         if path.name.endswith(endings)
         and all(own.get(key) == value for key, value in entities(path).items() if key != "desc")
     ]
-    return max(fitting, key=lambda path: len(entities(path)), default=None)
+    return max(fitting, key=lambda path: len(entities(path))).as_posix() if fitting else None
 
 
-def fmriprep_files(scan: Path, files: list[Path]) -> tuple[Path | None, Path | None]:
+def fmriprep_files(scan: Path, files: list[Path]) -> tuple[str | None, str | None]:
     """A scan's brain mask, which must be in its space, and its confounds."""
     same_space = [path for path in files if entities(path).get("space") == entities(scan).get("space")]
     return companion(scan, same_space, MASK), companion(scan, files, CONFOUNDS)

@@ -79,7 +79,7 @@ def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need
     if (
         listing.kind == "series"
         and not simulated
-        and (cohort["mask"] or cohort["atlas"] not in ("aal", "none", None))
+        and (cohort["mask"] or cohort["atlas"].lower() not in ("aal", "none"))
     ):
         listing.problems.append(
             f"Cohort {name}: `atlas` and `mask` apply only to 4D scans. Remove them; `regions` names the "

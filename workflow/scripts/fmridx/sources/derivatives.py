@@ -18,7 +18,7 @@ def fmriprep(cohort: Settings, study: Settings) -> Listing:
     runs = {}
     for path in choose(_found(scans, cohort, f"*{BOLD[0]}"), cohort, cohort["folder"]):
         mask, confounds = fmriprep_files(path, list(path.parent.iterdir()))
-        runs[path] = Run(str(path), None, mask and str(mask), confounds and str(confounds))
+        runs[path] = Run(str(path), None, mask, confounds)
     return _listing("bold", runs, cohort, denoise=True)
 
 
@@ -41,7 +41,7 @@ def xcpd(cohort: Settings, study: Settings) -> Listing:
         ):
             # Otherwise this file is XCP-D's own concatenation of the runs beside it.
             motion = companion(path, list(path.parent.iterdir()), ("_motion.tsv",))
-            runs[path] = Run(str(path), confounds=motion and str(motion))
+            runs[path] = Run(str(path), confounds=motion)
     return _listing("series", runs, cohort, denoise=False)
 
 
@@ -53,7 +53,8 @@ def _functional_files(cohort: Settings) -> list[Path]:
 def _found(paths: list[Path], cohort: Settings, pattern: str) -> list[Path]:
     if not paths:
         raise InputError(
-            f"{cohort['folder']} holds no sub-*/[ses-*/]func/{pattern}. Set `folder` to the one with the `sub-` folders."
+            f"{cohort['folder']} holds no sub-*/[ses-*/]func/{pattern}. "
+            "Set `folder` to the one with the `sub-` folders."
         )
     return paths
 

@@ -14,11 +14,13 @@ import requests
 from fmridx.errors import InputError
 from fmridx.files import checksum, digest, whole, write_text
 from fmridx.sources.listing import Settings
+from fmridx.sources.spreadsheets import split_cells
 
 T = TypeVar("T")
 WAITS = (0.5, 1, 2, 4, 8)  # seconds before each further attempt
 TIMEOUT = (10, 120)  # seconds to connect, and between bytes
 CHUNK = 1 << 20
+SEPARATORS = {".1D": "\t", ".tsv": "\t", ".csv": ","}
 
 
 class BadAnswer(Exception):
@@ -102,7 +104,8 @@ class Service:
             except (requests.RequestException, BadAnswer) as error:
                 cause = str(error) if isinstance(error, BadAnswer) else type(error).__name__
         raise Outage(
-            f"Could not get {key} from {self.address}: {cause}. Run again later, as finished downloads are kept, "
+            f"Could not get {key} from {self.address}: {cause}. "
+            "Run again later, as finished downloads are kept, "
             f"or set `mirrors.{self.name}` to a copy."
         )
 
@@ -130,7 +133,7 @@ def _looks_whole(path: Path) -> bool:
                     pass
         except (OSError, EOFError, zlib.error):
             return False
-    elif path.suffix == ".1D":
-        lines = path.read_bytes().strip().splitlines()
-        return len(lines) > 2 and len(lines[-1].split()) == len(lines[-2].split())
+    elif path.suffix in SEPARATORS and not (content := path.read_bytes()).endswith(b"\n"):
+        last_lines = split_cells(content.decode("latin-1").splitlines()[-2:], SEPARATORS[path.suffix])
+        return len({len(cells) for _, cells in last_lines}) == 1
     return True

@@ -33,6 +33,10 @@ class Grid:
     def affine(self) -> np.ndarray:
         return np.array(self.rows)
 
+    @property
+    def voxel_volume(self) -> float:
+        return abs(float(np.linalg.det(self.affine)))
+
     def locate(self, voxels: np.ndarray, other: "Grid") -> np.ndarray:
         """Where the (n, 3) voxels of another grid lie on this one, as (3, n) fractional indices."""
         return nib.affines.apply_affine(np.linalg.solve(self.affine, other.affine), voxels).T.round(3)
@@ -79,9 +83,10 @@ def _open(path: PathLike) -> nib.Nifti1Image:
 def open_scan(path: PathLike) -> nib.Nifti1Image:
     image = _open(path)
     if image.ndim != 4 or image.shape[3] == 1:
+        dimensions = 3 if image.shape[3:] == (1,) else image.ndim
         shape = " x ".join(map(str, image.shape))
         raise InputError(
-            f"{path} is a {3 if image.shape[3:] == (1,) else image.ndim}D image ({shape}). Give the 4D scan, with one volume a time point."
+            f"{path} is a {dimensions}D image ({shape}). Give the 4D scan, with one volume a time point."
         )
     return image
 

@@ -27,10 +27,12 @@ def read_series(path: PathLike) -> Matrix:
     steps = np.diff(values[:, 0])
     if len(steps) > 2 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-6, atol=0):
         values, names = values[:, 1:], names and names[1:]  # a column of times or row numbers
-    if names and not names[0] and np.isnan(values[:, 0]).all():
-        values, names = values[:, 1:], names[1:]  # a spreadsheet's margin
-    if names and (not all(names) or names == [str(i) for i in range(len(names))]):
-        names = None
+    if names == [str(i) for i in range(values.shape[1])]:
+        names = None  # the header that pandas writes for an unnamed table
+    if names and not all(names):
+        raise InputError(
+            f"{path}: column {names.index('') + 1} has no name in the header. Name it, or delete it."
+        )
     gaps = ~np.isfinite(values)
     if (holes := np.argwhere(gaps & ~gaps.all(axis=0))).size:
         time, column = holes[0] + 1
@@ -78,8 +80,12 @@ def _read_array(path: PathLike) -> np.ndarray:
 
 def _parse(path: PathLike, lines: Lines) -> Matrix:
     plain = [(i, line) for i, line in lines if not line.lstrip().startswith("#") or line.startswith("#N/A")]
-    delimiter = _delimiter(plain[len(plain) // 2][1] if plain else "")
-    start = next((k for k, (_, line) in enumerate(plain) if _is_numbers(_cells(line, delimiter))), None)
+    typical = plain[len(plain) // 2][1] if plain else ""
+    delimiter = _delimiter(typical)
+    least = min(2, len(_cells(typical, delimiter)))
+    start = next(
+        (k for k, (_, line) in enumerate(plain) if _is_numbers(_cells(line, delimiter), least)), None
+    )
     if start is None or len(plain) - start < 2:
         raise InputError(
             f"{path} has no rows of numbers. Give one row a time point and one column a region; "
@@ -89,18 +95,18 @@ def _parse(path: PathLike, lines: Lines) -> Matrix:
     labelled = _is_label_row(_cells(body[0][1], delimiter), body[1:], delimiter)
     values = _values(path, body[labelled:], delimiter)
     above = [line for i, line in lines if i < body[labelled][0]]
-    names = _names(above[-1], delimiter, values.shape[1]) if above else None
-    if (
-        (names is None or not names[-1])
-        and np.isnan(values[:, -1]).all()
-        and body[-1][1].rstrip(" ")[-1] == delimiter
-    ):
-        # Separators at the ends of the lines, which open no column.
-        width = max(
-            (i + 1 for i, name in enumerate(names or _cells(body[-1][1], delimiter)) if name), default=1
+    header = _header(above[-1], delimiter, values.shape[1]) if above else []
+    # Separators at either end of the lines, with no name above them, open no column.
+    first, filled = _cells(body[labelled][1], delimiter), ~np.isnan(values).all(axis=0)
+    used = [i for i in range(len(filled)) if filled[i] or any(first[i : i + 1] + header[i : i + 1])] or [0]
+    start, stop = used[0] if header else 0, used[-1] + 1
+    if header and len(header) == stop - 1:
+        header = ["", *header]  # R heads no column of row names
+    if header and len(header) != stop:
+        raise InputError(
+            f"{path} has {len(header)} names in its header, over {stop} columns. Name each column once."
         )
-        values, names = values[:, :width], names and names[:width]
-    return Matrix(values, names)
+    return Matrix(values[:, start:stop], header[start:] or None)
 
 
 def _delimiter(line: str) -> str:
@@ -120,11 +126,11 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return next(split_cells([line], delimiter), (0, []))[1]
 
 
-def _is_numbers(cells: list[str]) -> bool:
+def _is_numbers(cells: list[str], least: int) -> bool:
     """Whether this is a row of data, perhaps with a slip in it, and not a title or a header."""
     numbers = sum(number(cell) is not None for cell in cells)
     words = sum(not is_missing(cell) for cell in cells) - numbers
-    return (numbers > 1 and numbers > 3 * words) or (words == 0 and sum(map(bool, cells)) > 1)
+    return numbers >= max(least, words + 1) or (words == 0 and sum(map(bool, cells)) >= least)
 
 
 def _is_label_row(cells: list[str], rest: Lines, delimiter: str) -> bool:
@@ -141,18 +147,20 @@ def _is_label_row(cells: list[str], rest: Lines, delimiter: str) -> bool:
     )
 
 
-def _names(line: str, delimiter: str, width: int) -> list[str] | None:
-    """The names in the line above the numbers, unless it is a title."""
+def _header(line: str, delimiter: str, width: int) -> list[str]:
+    """The names in the line above the numbers, or none if it is a title or a comment."""
+    readings = []
     for separator in (delimiter, "\t", ",", " "):
         names = [cell.lstrip("# ") for cell in _cells(line.lstrip("# "), separator)]
-        while len(names) > width and not names[-1]:
+        while names and not names[-1]:
             names.pop()
-        if len(names) == width and sum(map(bool, names)) > 1:
-            return names
-    names = [cell.lstrip("# ") for cell in _cells(line, delimiter)]
-    if len(names) == width - 1 > 1 and not line.startswith("#"):
-        return ["", *names] if line.startswith('"') else [*names, ""]  # R's row names, or a last separator
-    return None
+        readings.append(names if sum(map(bool, names)) >= min(width, 2) else [])
+    commented = line.startswith("#")
+    if delimiter != " " and readings[0] and (not commented or abs(len(readings[0]) - width) < 2):
+        return readings[0]
+    # Words with spaces between them are names only if there is one for each column.
+    widths = (width, width - 1) if line.startswith('"') else (width,)
+    return next((names for names in readings if len(names) in widths and (commented or delimiter == " ")), [])
 
 
 def _values(path: PathLike, lines: Lines, delimiter: str) -> np.ndarray:
@@ -179,7 +187,8 @@ def _values(path: PathLike, lines: Lines, delimiter: str) -> np.ndarray:
             if (value := number(cell)) is None or ("," in cell and len(marks) == 2):
                 raise InputError(
                     f"{path}, line {line}: {cell!r} is not a plain number. "
-                    "Use one decimal mark throughout, with no units or thousands separators."
+                    "Use one decimal mark throughout, with no units or thousands separators. "
+                    "If the rows start with region names, transpose the file."
                 )
             row[column] = value
     return values

@@ -12,7 +12,7 @@ def name_regions(listing: Listing, cohort: Settings, study: Settings, need_regio
     if listing.kind == "series":
         listing.regions = table or listing.regions
         return
-    if not need_regions or fold(cohort["atlas"] or "none") == "none":
+    if not need_regions or fold(cohort["atlas"]) == "none":
         return
     path, names = fetch_atlas(cohort["atlas"], study)
     given = {region.label: region for region in table if region.label}

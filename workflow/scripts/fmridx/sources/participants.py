@@ -127,7 +127,7 @@ def locate(table: Table, cell: str) -> str:
 
 
 def merge_rows(table: Table, scan_column: str | None = None) -> list[Subject]:
-    """One subject for each ID, with a run for each row that names a scan. Conflicts join the table's problems."""
+    """One subject an ID, and one run a row. Conflicts join the table's problems."""
     by_subject: dict[str, dict[int, Row]] = defaultdict(dict)
     for line, row in sorted(table.rows.items(), key=lambda item: _run_key(item[1])):
         by_subject[subject_key(row["subject"])][line] = row

@@ -181,7 +181,8 @@ def _label(listing: Listing, cohort: Settings, all_groups: list[str]) -> None:
     )
     if len(patients) > 1 and not cohort["patient"]:
         listing.problems.append(
-            f"{listing.origin} has more than two groups. Name the contrast with `patient`, or mend a misspelt "
+            f"{listing.origin} has more than two groups. "
+            "Name the contrast with `patient`, or mend a misspelt "
             f"group. {choices}"
         )
         return
