@@ -7,7 +7,7 @@ from scipy import signal, stats
 
 
 def cyclic_network(regions, rng):
-    """A stable (m, m) B: a ring, half as many random edges again, and a two-way pair for every ten regions."""
+    """A stable (m, m) B: a ring, half as many random edges again, and a two-way pair per ten regions."""
     graph = np.roll(np.eye(regions, dtype=bool), 1, axis=0)
     free = np.argwhere(np.triu(~(graph | graph.T), 1))
     graph[*rng.permuted(rng.choice(free, regions // 2, replace=False), axis=1).T] = True

@@ -15,7 +15,7 @@ from fmridx.features.two_step.graph import directed_graph
 from fmridx.features.two_step.lbfgs import Solution
 from fmridx.features.two_step.penalties import FusionField
 from fmridx.features.two_step.pooled import PooledICA, stable_start
-from fmridx.features.two_step.scans import Scan, checked_scans, pooled_correlation
+from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_order, pooled_correlation
 from fmridx.features.two_step.skeleton import adaptive_lasso, fast_adjacency_search, strong_pairs
 from fmridx.features.two_step.subjects import Subject, fit_jointly, mean_sparsity
 from fmridx.threads import Map, parallel, progress
@@ -36,7 +36,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
     fusion : the L1 penalty on differences between subjects.
     fusion_over : "mean" averages it over the other subjects, against the mean log-likelihood. "sum" is the
         paper's (with fusion=0.5): fusion * log T for each pair, against the summed log-likelihood.
-    max_iter : the most likelihood evaluations, over all stages behind `influences_`.
+    max_iter : the most likelihood evaluations, over the four stages behind `influences_` (one each at least).
     tol : the fit has converged when each subject's root-mean-square gradient is within it.
 
     Attributes
@@ -52,7 +52,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
         self,
         *,
         skeleton: str = "lasso",
-        skeleton_penalty: float = 1.0,
+        skeleton_penalty: float = 3.0,
         skeleton_threshold: float = 0.01,
         sparsity: float = 0.5,
         fusion: float = 1.0,
@@ -72,17 +72,19 @@ class TwoStep(TransformerMixin, BaseEstimator):
     def fit(self, series: Sequence[np.ndarray], y: None = None) -> Self:
         """Fit (time, region) arrays of any lengths. A constant or all-NaN region is filled from the group."""
         self._check_settings()
-        scans = checked_scans(series)
+        scans, places, regions = in_canonical_order(checked_scans(series))
         with parallel() as spread:
             pooled, subjects, group = self._fit_group(scans, spread)
-            self.skeleton_, self.group_ = pooled.edges.skeleton, pooled.edges.matrix(group.weights)
-            self.mean_length_ = _mean_length(scans)
-            start, fusion = np.tile(group.weights, (len(scans), 1)), self._pair_fusion(len(scans))
-            fit = fit_jointly(
-                subjects, pooled, start, fusion, self.tol, self.max_iter - group.evaluations
-            ).after(group)
-            self.graph_ = directed_graph(scans, spread)
-        self.influences_ = np.stack([pooled.edges.matrix(weights) for weights in fit.weights])
+            start = np.tile(group.weights, (len(scans), 1))
+            fusion = self._pair_fusion(len(scans), _mean_length(scans))
+            budget = self.max_iter - group.evaluations
+            fit = fit_jointly(subjects, pooled, start, fusion, self.tol, budget).after(group)
+            graph = directed_graph(scans, spread)
+        edges, as_given = pooled.edges, np.ix_(regions, regions)
+        self.skeleton_, self.graph_ = edges.skeleton[as_given], graph[as_given]
+        self.group_ = edges.matrix(group.weights)[as_given]
+        self.influences_ = np.stack([edges.matrix(fit.weights[place])[as_given] for place in places])
+        self.mean_length_ = _mean_length(scans)
         self.converged_, self.n_iter_ = fit.converged, fit.evaluations
         if not self.converged_:
             _warn(f"The two-step fit did not converge in {self.n_iter_} likelihood evaluations.")
@@ -95,7 +97,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
         edges = Edges(self.skeleton_)
         start = edges.weights(self.group_)
         fitted = FusionField(edges.weights(self.influences_))
-        pair_fusion = self._pair_fusion(len(self.influences_))
+        pair_fusion = self._pair_fusion(len(self.influences_), self.mean_length_)
 
         def fit_alone(scan: Scan) -> Solution:
             subject = self._subject(scan, edges, self.mean_length_)
@@ -113,12 +115,12 @@ class TwoStep(TransformerMixin, BaseEstimator):
     def group_influences(self, series: Sequence[np.ndarray]) -> np.ndarray:
         """The (m, m) matrix that the pooled stages alone give for these series. The model is not changed."""
         self._check_settings()
-        scans = checked_scans(series)
+        scans, _, regions = in_canonical_order(checked_scans(series))
         with parallel() as spread:
             pooled, _, group = self._fit_group(scans, spread)
         if not group.converged:
             _warn(f"The pooled two-step fit did not converge in {group.evaluations} likelihood evaluations.")
-        return pooled.edges.matrix(group.weights)
+        return pooled.edges.matrix(group.weights)[np.ix_(regions, regions)]
 
     def state(self) -> dict[str, np.ndarray]:
         """What was fitted, as plain arrays for `np.savez`."""
@@ -156,10 +158,10 @@ class TwoStep(TransformerMixin, BaseEstimator):
         unit = scan.length if self.fusion_over == "mean" else mean_length
         return Subject(scan, edges, scan.length / unit, self.sparsity * np.log(scan.length) / unit)
 
-    def _pair_fusion(self, n: int) -> float:
+    def _pair_fusion(self, n: int, mean_length: float) -> float:
         if self.fusion_over == "mean":
             return self.fusion / max(n - 1, 1)
-        return self.fusion * np.log(self.mean_length_) / self.mean_length_
+        return self.fusion * np.log(mean_length) / mean_length
 
     def _check_settings(self) -> None:
         settings = self.get_params()

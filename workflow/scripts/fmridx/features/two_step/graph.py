@@ -41,17 +41,17 @@ def _smoothed(scans: Sequence[Scan], width: float) -> Iterator[Scan]:
 
 
 def _non_gaussianity(scans: Iterable[Scan]) -> float:
-    """Jarque and Bera's skewness² + excess kurtosis² / 4 of the joined scans, summed over regions, up to scale."""
-    skewness = kurtosis = 0.0
+    """Jarque and Bera's statistic of the joined scans, summed over regions, up to a constant factor."""
+    skewness = kurtosis = np.zeros(1)
     for scan in scans:
         squares = scan.values**2
-        skewness += np.vecdot(squares, scan.values)
-        kurtosis += np.vecdot(squares, squares - 3)
+        skewness = skewness + np.vecdot(squares, scan.values)
+        kurtosis = kurtosis + np.vecdot(squares, squares - 3)
     return float(np.sum(skewness**2 + kurtosis**2 / 4))
 
 
 def _candidates(coefficients: np.ndarray) -> np.ndarray:
-    """Pair each region with those of largest partial correlation, however small: a two-way pair can cancel."""
+    """Pair each region with those of largest partial correlation, however small: two-way effects cancel."""
     closeness = coefficients * coefficients.T
     cutoff = np.sort(closeness, axis=1)[:, -CANDIDATES:][:, :1]
     close = (closeness >= cutoff) & (closeness > 0)

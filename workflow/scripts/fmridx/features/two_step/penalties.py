@@ -59,7 +59,8 @@ def instability(influences: np.ndarray) -> tuple[float, np.ndarray]:
 
     It is 0 up to r = 0.95 and infinite from r = 1.
     """
-    powers, norms = [], []
+    powers: list[np.ndarray] = []
+    norms: list[float] = []
     power, log_bound = influences, 0.0
     for k in range(SQUARINGS + 1):
         if k:

@@ -1,6 +1,6 @@
 """Masked ICA with one influence matrix for all subjects."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,14 +30,14 @@ def stable_start(edges: Edges, coefficients: np.ndarray) -> np.ndarray:
 
 
 class PooledICA:
-    """The subjects' negative mean log-likelihoods, averaged with `shares`, as a function of (edge,) weights."""
+    """The subjects' negative mean log-likelihoods, averaged with `shares`, for (edge,) weights."""
 
     def __init__(
         self, scans: Sequence[Scan], shares: np.ndarray, edges: Edges, correlation: np.ndarray, spread: Map
     ) -> None:
         self.scans, self.edges, self.correlation, self.spread = scans, edges, correlation, spread
         self.shares = shares / shares.sum()
-        self.patterns: dict[bytes, float] = Counter()  # subjects with the same regions share a determinant
+        self.patterns: dict[bytes, float] = defaultdict(float)  # one determinant a set of regions
         for scan, share in zip(scans, self.shares, strict=True):
             self.patterns[scan.present.tobytes()] += share
 
@@ -80,7 +80,7 @@ class PooledICA:
     def adaptive_fit(
         self, start: np.ndarray, pilot_penalty: float, penalty: float, tol: float, budget: int
     ) -> Solution:
-        """Eq. 4: a plain L1 pilot fit, then one with an L1 strength of `penalty / |pilot|` on each edge."""
+        """Eq. 4: a pilot fit with a plain L1 penalty, then one with `penalty / |pilot|` on each edge."""
         pilot = self.fit(start, np.full_like(start, pilot_penalty), tol, budget // 2)
         sparsity = penalty / np.maximum(np.abs(pilot.weights), SMALLEST_PILOT)
         return self.fit(pilot.weights, sparsity, tol, budget - pilot.evaluations).after(pilot)

@@ -1,13 +1,16 @@
 """Region series, checked and standardised."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from fmridx.errors import InputError
 
 MIN_TIME_POINTS = 10
+RESOLUTION = 2.0**-12  # in standard deviations
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,24 @@ def checked_scans(series: Sequence[np.ndarray], regions: int | None = None) -> l
     problems = [f"Series {i} {fault}" for i, array in enumerate(arrays) if (fault := _fault(array, regions))]
     if problems:
         raise InputError(*problems)
-    return [standardise(array) for array in arrays]
+    return [_rounded(standardise(array)) for array in arrays]
+
+
+def _rounded(scan: Scan) -> Scan:
+    """Drop the last bits, which depend on a region's units and which a non-convex fit can amplify."""
+    return Scan(np.round(scan.values / RESOLUTION) * RESOLUTION, scan.present)
+
+
+def in_canonical_order(scans: Sequence[Scan]) -> tuple[list[Scan], np.ndarray, np.ndarray]:
+    """Sort subjects and regions by their content, so that rounding errors do not depend on the given order.
+
+    Also returns the place to which each subject, and each region, has gone.
+    """
+    checksums = np.array([[zlib.crc32(region) for region in scan.values] for scan in scans])
+    subjects = np.lexsort(np.sort(checksums, axis=1).T)
+    regions = np.lexsort(checksums[subjects])
+    ordered = [Scan(scans[i].values[regions], scans[i].present[regions]) for i in subjects]
+    return ordered, np.argsort(subjects), np.argsort(regions)
 
 
 def _fault(series: np.ndarray, regions: int) -> str | None:
@@ -60,7 +80,7 @@ def _fault(series: np.ndarray, regions: int) -> str | None:
 
 def pooled_correlation(scans: Sequence[Scan]) -> np.ndarray:
     """The (region, region) correlation of the joined scans. A region empty in all correlates with none."""
-    gram = sum(scan.values @ scan.values.T for scan in scans) + np.zeros(1)
+    gram = reduce(np.add, (scan.values @ scan.values.T for scan in scans))
     scale = np.sqrt(np.maximum(np.diag(gram), 1))
     correlation = gram / np.outer(scale, scale)
     np.fill_diagonal(correlation, 1)

@@ -31,9 +31,9 @@ def _blurred(values: np.ndarray, g: int) -> float:
 
 @kernel
 def entropy_and_score(noise: np.ndarray, present: np.ndarray) -> float:
-    """Sum the entropies of the present, centred rows of (region, time) `noise`; overwrite it with the gradient.
+    """Sum the entropies of the present rows of centred (region, time) `noise`, which becomes the gradient.
 
-    A row's density is a kernel estimate whose kernel is the spline, at Silverman's bandwidth.
+    A row's density is a kernel estimate with a cubic B-spline kernel and Silverman's bandwidth.
     """
     regions, length = noise.shape
     spacing = 1.06 * length**-0.2 * np.sqrt(0.75)  # spline and blur together have a variance of 4/3
@@ -113,7 +113,7 @@ def convolve_histograms(
 
 @kernel
 def read_field(positions: np.ndarray, first: np.ndarray, bounds: np.ndarray, field: np.ndarray) -> float:
-    """Sum the field at (subject, edge) `positions`, and overwrite them with its slopes. It extends linearly."""
+    """Sum the field, extended linearly, at (subject, edge) `positions`, which become its slopes."""
     total = 0.0
     for row in positions:
         for e in range(len(row)):

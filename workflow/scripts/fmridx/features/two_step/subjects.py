@@ -93,7 +93,7 @@ def joint_objective(
 def fit_jointly(
     subjects: Sequence[Subject], pooled: PooledICA, start: np.ndarray, fusion: float, tol: float, budget: int
 ) -> Solution:
-    """Minimise `joint_objective` from (subject, edge) weights until every subject's steepness is within `tol`.
+    """Minimise `joint_objective` from (subject, edge) weights until no subject is steeper than `tol`.
 
     Joint descent settles the group and most subjects. The few whose noise nearly vanishes in some region
     would hold all the others up, so they finish alone, and the whole gradient is then tested again.
@@ -110,10 +110,10 @@ def fit_jointly(
         while True:
             joint = minimise(objective, weights, preconditioner, 0.8 * tol, budget - used.max())
             weights, used = joint.weights, used + joint.evaluations
-            late = np.flatnonzero(joint.steepness > tol)
+            late = np.flatnonzero(joint.steepness > tol).tolist()
             left = budget - used.max() - 1  # one is kept for the test
-            if late.size == 0 or left < 1:
-                return Solution(weights, joint.steepness, int(used.max()), late.size == 0)
+            if not late or left < 1:
+                return Solution(weights, joint.steepness, int(used.max()), not late)
             alone = partial(
                 Subject.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left
             )
@@ -127,7 +127,7 @@ def fit_jointly(
 def _joint_preconditioner(
     pooled: PooledICA, sparsity: np.ndarray, fusion: float, weights: np.ndarray
 ) -> Preconditioner:
-    """Fusion stiffens each subject's own moves, but not a move of all together, which Woodbury's identity adds."""
+    """Fusion stiffens a subject's own moves, but not a move of all together; the second term adds those."""
     stiffness = fusion * len(weights) * SHARPNESS / 2
     own = curvature.for_many(pooled.edges, pooled.correlation, pooled.scans, weights, stiffness)
     shared = pooled.preconditioner(weights.mean(axis=0), sparsity)

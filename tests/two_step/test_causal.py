@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy import signal, stats
+
+from fmridx.features import causal
+from fmridx.features.two_step.confounders import dependent_groups
+from fmridx.features.two_step.estimator import TwoStep
+from tests.two_step.networks import band_pass, cyclic_network, instantaneous_series, mix
+
+TRUTH = cyclic_network(12, np.random.default_rng(0))
+
+
+def test_path_sums_add_powers_and_tend_to_the_total():
+    influences = np.stack([TRUTH, -TRUTH.T])
+    expected = sum(np.linalg.matrix_power(influences, steps) for steps in (1, 2, 3))
+    np.testing.assert_allclose(causal.path_sum(influences, 3), expected)
+    np.testing.assert_allclose(
+        causal.total_influence(influences), causal.path_sum(influences, 200), atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("length", [120, 121])
+def test_noise_features_match_scipy(length):
+    (series,) = instantaneous_series(TRUTH, [length], np.random.default_rng(0))
+    expected = stats.zscore(series) @ (np.eye(12) - TRUTH).T
+    hertz, power = signal.periodogram(expected, fs=1 / 2.5, axis=0)
+    inner = (hertz > 0) & (hertz < 0.1999)
+    np.testing.assert_allclose(causal.noise(series, TRUTH), expected, atol=1e-12)
+    np.testing.assert_allclose(causal.noise_variance([series], TRUTH[None])[0], expected.var(axis=0))
+    curvature = causal.noise_curvature([series], TRUTH[None], [2.5])[0]
+    np.testing.assert_allclose(curvature, np.polyfit(hertz[inner], power[inner], 2)[0])
+
+
+@pytest.mark.parametrize("filler", [0.1, np.nan])
+def test_only_an_empty_region_has_no_noise(filler):
+    series = instantaneous_series(TRUTH, [50], np.random.default_rng(0))
+    series[0][:, 3] = filler
+    for feature in (
+        causal.noise_variance(series, TRUTH[None]),
+        causal.noise_curvature(series, TRUTH[None], [2]),
+    ):
+        assert np.flatnonzero(np.isnan(feature)).tolist() == [3]
+
+
+@pytest.mark.parametrize("law", ["exponential", "normal"])
+@pytest.mark.parametrize("confounded", [[2, 7], [1, 5, 9]])
+def test_a_planted_confounder_is_flagged(confounded, law):
+    rng = np.random.default_rng(0)
+    loadings = np.isin(range(12), confounded)
+    hidden = getattr(rng, law)(size=(30, 200, 1))
+    series = [mix(TRUTH, rng.exponential(size=(200, 12)) + one * loadings) for one in hidden]
+    assert [group for group, _ in dependent_groups(series, TwoStep().fit_transform(series))] == [confounded]
+
+
+@pytest.mark.parametrize("prepare", [np.copy, band_pass])
+@pytest.mark.parametrize("subjects", [4, 30])
+def test_a_clean_cohort_is_not_flagged(subjects, prepare):
+    series = [prepare(one) for one in instantaneous_series(TRUTH, [200] * subjects, np.random.default_rng(0))]
+    assert dependent_groups(series, TwoStep().fit_transform(series)) == []
