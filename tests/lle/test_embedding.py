@@ -138,6 +138,12 @@ def test_reference_holds_the_laplacian_modes(shape, radius):
     assert_bottom_modes(reference_modes(mask, radius, 20)[:20], oracles.laplacian(mask, radius))
 
 
+def test_modes_beyond_float32_are_reported():
+    mask = np.ones((300, 1, 1), bool)  # along a line, the bottom eigenvalues are nearly zero
+    with pytest.warns(UserWarning, match="imprecise"):
+        modes_of(smooth_scan(mask.shape, 12)[mask].T, mask, 2, 1)
+
+
 def test_solver_needs_few_products(real_data, monkeypatch):
     calls, multiply = [], TiledMatrix.multiply
     monkeypatch.setattr(TiledMatrix, "multiply", lambda *a, **k: calls.append(multiply(*a, **k)))

@@ -4,9 +4,12 @@ Blocks are float32 (voxel, vector). The matrix is positive semi-definite, and ea
 is a null vector, which is left out.
 """
 
+import warnings
+
 import numpy as np
 from scipy import sparse
 
+from fmridx.errors import InputError
 from fmridx.features.lle.pieces import by_rows
 from fmridx.features.lle.product import LANES, TiledMatrix
 from fmridx.threads import Map, progress
@@ -29,7 +32,7 @@ def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, start: np.ndarray, co
     """
     width, run = block_width(count), matrix.run
     if matrix.size - islands.max() < 4 * width:
-        return _dense_modes(matrix, islands)[:width]
+        return _dense_modes(matrix, islands, count)[:width]
     members = sparse.csr_array((np.ones(matrix.size, np.float32), (np.arange(matrix.size), islands)))
     top = _top_eigenvalue(matrix)
     x = _first_block(start, width, run)
@@ -41,13 +44,27 @@ def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, start: np.ndarray, co
         allowed = np.maximum(np.sqrt(TOLERANCE * np.abs(values) * gaps), ROUNDING * top)
         excess = (residuals / allowed)[:count]
         if excess.max() <= 1:
-            modes = np.empty((width, matrix.size), np.float32)
-            by_rows(run, lambda rows: np.copyto(modes[:, rows], x[rows].T), matrix.size, 512)  # noqa: B023
-            return modes
+            _check_precision(values[count - 1], top)
+            return _transposed(x, run)
         # A Ritz value is too high by about r² over its distance to the bulk of the spectrum.
         estimates = np.maximum(values - 2.5 * residuals**2 / (top - values), values / 3)
         _filter(matrix, x, y, np.sort(estimates), excess, top)
-    raise RuntimeError("The eigenvectors did not converge. Raise the regularization.")
+    raise InputError("The modes did not converge. Raise the regularization.")
+
+
+def _check_precision(highest: float, top: float) -> None:
+    if ROUNDING * top > 0.05 * highest:
+        warnings.warn(
+            f"The modes are imprecise: their eigenvalues reach {highest:.2g}, but the matrix's reach "
+            f"{top:.2g}. Raise the regularization, the radius or the number of components.",
+            stacklevel=2,
+        )
+
+
+def _transposed(x: np.ndarray, run: Map) -> np.ndarray:
+    modes = np.empty(x.shape[::-1], np.float32)
+    by_rows(run, lambda rows: np.copyto(modes[:, rows], x[rows].T), len(x), 512)
+    return modes
 
 
 def _block(voxels: int, width: int) -> np.ndarray:
@@ -72,13 +89,14 @@ def _first_block(start: np.ndarray, width: int, run: Map) -> np.ndarray:
     return x
 
 
-def _dense_modes(matrix: TiledMatrix, islands: np.ndarray) -> np.ndarray:
+def _dense_modes(matrix: TiledMatrix, islands: np.ndarray, count: int) -> np.ndarray:
     """Every mode, for a mask with too few voxels to iterate on."""
     identity = np.eye(matrix.size, -(-matrix.size // LANES) * LANES, dtype=np.float32)
     dense = np.zeros_like(identity)
     matrix.multiply(identity, dense)
     constants = (islands[:, None] == islands) / np.bincount(islands)[islands]
-    vectors = np.linalg.eigh(dense[:, : matrix.size] - constants)[1]
+    values, vectors = np.linalg.eigh(dense[:, : matrix.size] - constants)
+    _check_precision(values[islands.max() + count], values[-1])
     return np.ascontiguousarray(vectors.T[islands.max() + 1 :], np.float32)
 
 
