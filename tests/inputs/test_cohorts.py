@@ -151,6 +151,14 @@ def test_names_depend_on_scans_alone(tmp_path):
     assert [a == b for a, b in zip(changed, grown["scans"]["all"], strict=True)] == [False] + [True] * 5
 
 
+@pytest.mark.parametrize("scans", ["series", "bold"])
+def test_a_simulated_cohort_says_so(tmp_path, scans):
+    design = {"subjects": 6, "time_points": 30}
+    built = build(tmp_path, {"source": "simulated", "scans": scans, "simulation": design})
+    assert built.summary["kind"] == scans and built.summary["simulated"] and built.subjects["simulated"].all()
+    assert built.series()[0].shape == (30, 12) and built.regions.notna().all(axis=None)
+
+
 def pool(tmp_path, **members):
     return build_all(tmp_path, members | {"both": {"source": "pooled", "cohorts": list(members)}})
 

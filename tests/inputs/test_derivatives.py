@@ -141,6 +141,11 @@ def test_a_sheets_own_confounds_remove_a_planted_artefact(tmp_path):
     assert "no known repetition time" in problems(tmp_path, cohort, denoise={"strategy": "all"})[0]
     cleaned = build(tmp_path, cohort | {"tr": 2}, denoise={"strategy": "all"}).series()[0]
     assert cleaned[:, :3].std() < 1 and np.isnan(cleaned[:, 3]).all()
+    unfiltered = {"strategy": "all", "high_pass": 0, "low_pass": 0}
+    cleaned = build(tmp_path, cohort, denoise=unfiltered).series()[0]
+    np.testing.assert_allclose(cleaned[:, :3].T @ artefact, 0, atol=1e-9)
+    np.savetxt(tmp_path / "rp.txt", np.where(artefact == artefact[4], np.nan, artefact))
+    assert "missing at volume 5" in problems(tmp_path, cohort, denoise=unfiltered)[0]
     np.savetxt(tmp_path / "rp.txt", artefact[1:])
     assert "29 rows for 30 volumes" in problems(tmp_path, cohort)[0]
 

@@ -85,7 +85,7 @@ def test_a_broken_listing_is_an_error(tmp_path, mock, case, piece, fault):
 def test_an_error_page_is_not_an_empty_listing(tmp_path, mock):
     spoil(mock, "list-type", "html")
     with pytest.raises(InputError, match="in place of the listing"):
-        listed(tmp_path, {"source": "abide"}, mirrors=mock.mirrors)
+        listed(tmp_path, COHORTS["adhd200"][0], mirrors=mock.mirrors)
 
 
 @pytest.mark.parametrize("case", COHORTS)

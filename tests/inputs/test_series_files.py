@@ -92,6 +92,7 @@ def test_blank_columns_integers_and_arrays(tmp_path):
         (table(None, X).replace(str(X[5, 2]), "1,234"), "line 6: '1,234' is not a plain number"),
         (table(None, X).replace(str(X[0, 2]), "oops"), "line 1: 'oops'"),
         (table(None, [[name, *column] for name, column in zip(NAMES, X.T, strict=True)]), "transpose"),
+        (table(None, X).replace(str(X[0, 0]), "#DIV/0!"), "line 1: '#DIV/0!'"),
         (table("AB", X), "2 names in its header, over 4 columns"),
         (table("ABC", X), "has no name"),
         ("<html><body>Sorry</body></html>", "no rows of numbers"),

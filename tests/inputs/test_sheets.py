@@ -88,7 +88,7 @@ def test_text_survives_exactly(tmp_path, rows):
         ({"age": "-999"}, "line 3 (subject 009), age: '-999' is not a number from 0"),
         ({"age": "12y"}, "'12y' is not a number"),
         ({"tr": 2000}, "in seconds"),
-        ({"iq": "1,234.5"}, "iq of subject 009"),
+        ({"iq": "about 90"}, "iq of subject 009"),
         ({"partition": "maybe"}, "train, holdout, unused"),
         ({"subject": "sub-8"}, "lines 2, 3 (subject 008): the subject is repeated"),
         ({"subject": ""}, "no subject ID"),
@@ -104,6 +104,23 @@ def test_a_bad_cell_is_named(tmp_path, rows, change, cause):
     assert any(
         cause in problem for problem in problems(tmp_path, write_sheet(tmp_path, rows), covariates=["iq"])
     )
+
+
+@pytest.mark.parametrize("big, small", [("1,200.5", "99.5"), ("1.200,5", "99,5"), ("1\xa0200,5", "99,5")])
+def test_thousands_separators(tmp_path, rows, big, small):
+    cohort = write_sheet(tmp_path, [row | {"iq": small if i else big} for i, row in enumerate(rows)])
+    assert list(build(tmp_path, cohort, covariates=["IQ"]).subjects["IQ"][:2]) == [1200.5, 99.5]
+
+
+def test_a_workbooks_uncomputed_formula_is_refused(tmp_path, rows):
+    pd.DataFrame(rows).assign(note="=1+1").to_excel(tmp_path / "book.xlsx")
+    assert "formula" in problems(tmp_path, write_sheet(tmp_path, rows, sheet=str(tmp_path / "book.xlsx")))[0]
+
+
+def test_diagnoses_under_another_heading(tmp_path, rows):
+    cohort = write_sheet(tmp_path, [{"Status": row.pop("group")} | row for row in rows])
+    assert "`group_column: Status`" in problems(tmp_path, cohort)[0]
+    assert build(tmp_path, cohort | {"group_column": "status"}).subjects["label"].sum() == 3
 
 
 def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path, rows):

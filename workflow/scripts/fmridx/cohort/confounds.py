@@ -59,7 +59,10 @@ class Confounds:
         if strategy == "none":
             return np.empty((self.length, 0))
         if strategy == "all":
-            return np.nan_to_num(self._need(".*", "strategy: none"))
+            values = self._need(".*", "strategy: none")
+            values = values[:, ~np.isnan(values).all(axis=0)]
+            values[0] = np.where(np.isnan(values[0]), values[1], values[0])  # differences start with a gap
+            return self._complete(values)
         motion = np.hstack([self._need(pattern, "strategy: all")[:, :1] for pattern in MOTION])
         change = np.diff(motion, axis=0)
         change = np.vstack([change[:1], change])  # as in nilearn, the first row repeats the second
@@ -68,7 +71,14 @@ class Confounds:
             parts += [self._need(pattern, "strategy: motion")[:, :1] for pattern in TISSUES]
         if strategy == "compcor":
             parts.append(self._need(self._compcor(), "strategy: simple")[:, :COMPONENTS])
-        return np.nan_to_num(np.hstack(parts))
+        return self._complete(np.hstack(parts))
+
+    def _complete(self, regressors: np.ndarray) -> np.ndarray:
+        if (gaps := np.flatnonzero(~np.isfinite(regressors).all(axis=1))).size:
+            raise InputError(
+                f"{self.path}: a regressor is missing at volume {gaps[0] + 1}. Restore its value."
+            )
+        return regressors
 
     def _compcor(self) -> str:
         """Some versions of fMRIPrep mix the components of three masks, which only the sidecar tells apart."""

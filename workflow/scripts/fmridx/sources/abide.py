@@ -1,11 +1,10 @@
 """ABIDE I Preprocessed, from the fcp-indi bucket."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from fmridx.errors import InputError
 from fmridx.sources.atlases import ABIDE, atlas_regions, fetch_atlas
 from fmridx.sources.bucket import list_keys
 from fmridx.sources.cells import number
@@ -37,8 +36,6 @@ def abide(cohort: Settings, study: Settings) -> Listing:
     path = bucket.require(f"{ABIDE}/Phenotypic_V1_0b_preprocessed1.csv")
     rows = read_phenotypes(path, ["SUB_ID", "SITE_ID", "FILE_ID", "DX_GROUP"])
     listing = Listing("ABIDE", cohort["scans"] or "series", list(map(_subject, rows)), public=True)
-    if listing.kind == "bold" and version["atlas"] != "aal" and cohort["atlas"] == "aal":
-        raise InputError("`abide.atlas` chooses region series. For 4D scans, set the cohort's own `atlas`.")
     select(listing, cohort | {"control": cohort["control"] or "control"})
     if cohort["sample"] != "all":
         listing.exclude(
@@ -94,16 +91,15 @@ def _fetcher(
     def listed() -> list[str]:
         return [Path(key).name.removesuffix(ending) for key in list_keys(bucket, f"{outputs}/{derivative}")]
 
-    def file_ids(subject: Subject) -> list[str]:
+    def file_ids(subject: Subject) -> Iterator[str]:
         """Most rows without a file name do have a file, named like others of their site."""
         if subject.columns["FILE_ID"] != UNNAMED:
-            return [subject.columns["FILE_ID"]]
-        digits = subject.id.zfill(7)
+            yield subject.columns["FILE_ID"]
+            return
+        digits, folder = subject.id.zfill(7), bucket.folder / outputs / derivative
         guesses = [f"{prefix}_{digits}" for prefix in sorted(prefixes[subject.columns["site"]])]
-        held = [
-            name for name in guesses if (bucket.folder / outputs / derivative / f"{name}{ending}").is_file()
-        ]
-        return held or [name for name in listed() if name.endswith(f"_{digits}")] or guesses
+        yield from sorted(guesses, key=lambda name: not (folder / f"{name}{ending}").is_file())
+        yield from (name for name in listed() if name.endswith(f"_{digits}"))
 
     def fetch(subject: Subject) -> list[Run]:
         for file_id in file_ids(subject):

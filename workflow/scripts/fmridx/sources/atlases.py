@@ -9,7 +9,7 @@ import nibabel as nib
 import numpy as np
 
 from fmridx.errors import InputError
-from fmridx.files import whole
+from fmridx.files import checksum, whole
 from fmridx.sources.cells import fold
 from fmridx.sources.download import Service
 from fmridx.sources.images import read_volume
@@ -71,7 +71,7 @@ def _harvard_oxford(study: Settings) -> Atlas:
         if not any(word in name for word in NOT_NUCLEI):
             labels[np.asarray(below.dataobj) == value] = SUBCORTICAL_OFFSET + value
             names[SUBCORTICAL_OFFSET + value] = name
-    merged = Path(study["cache"]).expanduser() / "atlases" / "harvard_oxford.nii.gz"
+    merged = Path(study["cache"]).expanduser() / "atlases" / f"harvard_oxford-{checksum(path)[:8]}.nii.gz"
     if not merged.exists():
         with whole(merged) as partial:
             nib.save(nib.Nifti1Image(labels, cortex.affine), partial)

@@ -95,7 +95,7 @@ def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need
 def watched(cohort: Settings) -> str:
     """A digest that changes with the size or time of any of the user's own input files."""
     stamps: dict[str, list[int] | None] = {}
-    with suppress(InputError, OSError):  # the cohort's own job reports what is wrong
+    with suppress(InputError, OSError, RuntimeError):  # the cohort's own job reports what is wrong
         for path in _own_files(cohort):
             stamps[str(path)] = None
             with suppress(OSError, ValueError):

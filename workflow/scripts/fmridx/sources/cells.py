@@ -37,6 +37,25 @@ def number(text: str) -> float | None:
     return float(text.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(text) else None
 
 
+def plain_numbers(texts: list[str]) -> list[str] | None:
+    """A column of numbers with decimal points, no thousands separators and blanks where missing.
+
+    None if it is text, or if it does not show whether `1,234` is about one or about a thousand.
+    """
+    texts = ["" if is_missing(text) else re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", text) for text in texts]
+    for group, decimal in (",.", ".,"):
+        grouped = rf"[+\-−]?[1-9]\d{{0,2}}\{group}\d{{3}}((\{group}\d{{3}})+|(\{group}\d{{3}})*\{decimal}\d+)"
+        if any(re.fullmatch(grouped, text) for text in texts):
+            texts = [re.sub(rf"\{group}(?=\d{{3}}\b)", "", text) for text in texts]
+    commas = [text for text in texts if "," in text]
+    unsure = all(re.fullmatch(r"[+\-−]?[1-9]\d{0,2},\d{3}", text) for text in commas)
+    if commas and (unsure or any("." in text for text in texts)):
+        return None
+    if not any(texts) or any(text and number(text) is None for text in texts):
+        return None
+    return [text.replace(",", ".").replace("−", "-") for text in texts]
+
+
 def value_key(text: str) -> str | float:
     """The form in which values are compared: `1` is `1.0`, and `Control` is `control`."""
     value = number(text)

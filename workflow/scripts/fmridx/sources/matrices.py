@@ -14,6 +14,7 @@ from fmridx.sources.cells import is_missing, number
 from fmridx.sources.spreadsheets import read_text, split_cells
 
 Lines = list[tuple[int, str]]
+COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!
 
 
 class Matrix(NamedTuple):
@@ -79,7 +80,7 @@ def _read_array(path: PathLike) -> np.ndarray:
 
 
 def _parse(path: PathLike, lines: Lines) -> Matrix:
-    plain = [(i, line) for i, line in lines if not line.lstrip().startswith("#") or line.startswith("#N/A")]
+    plain = [(i, line) for i, line in lines if not COMMENT.match(line)]
     typical = plain[len(plain) // 2][1] if plain else ""
     delimiter = _delimiter(typical)
     least = min(2, len(_cells(typical, delimiter)))

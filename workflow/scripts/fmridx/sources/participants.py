@@ -1,6 +1,5 @@
 """From the rows of a sheet or participants table to subjects, as the sheet's schema describes them."""
 
-import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from fmridx.sources.cells import (
     is_missing,
     natural,
     number,
+    plain_numbers,
     subject_key,
     value_key,
 )
@@ -30,7 +30,6 @@ FILE_COLUMNS = [name for name, column in COLUMNS.items() if column.get("format")
 RUN_COLUMNS = [*FILE_COLUMNS, "session", "run", "tr"]
 ONE_A_SUBJECT = ["group", "site", "family", "sex", "partition"]
 ADDED_LATER = ["label", "scan", "time_points", "empty_regions", "simulated"]
-MAYBE_THOUSANDS = re.compile(r"[+\-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def read_participants(path: PathLike, group_column: str = "group") -> Table:
@@ -107,23 +106,16 @@ def tidy_columns(rows: list[Row]) -> None:
             key = subject_key if name == "family" else value_key
             commonest = {key(text): text for text, _ in reversed(Counter(texts).most_common())}
             texts = [commonest[key(text)] for text in texts]
-        elif name not in COLUMNS and _are_numbers(texts):
-            texts = ["" if is_missing(text) else text.replace(",", ".").replace("−", "-") for text in texts]
+        elif name not in COLUMNS:
+            texts = plain_numbers(texts) or texts
         for row, text in zip(rows, texts, strict=True):
             row[name] = text
 
 
-def _are_numbers(texts: list[str]) -> bool:
-    """False too where a comma could mark either decimals or thousands."""
-    given = [text for text in texts if not is_missing(text)]
-    commas = [text for text in given if "," in text]
-    ambiguous = bool(commas) and all(map(MAYBE_THOUSANDS.fullmatch, commas))
-    return bool(given) and not ambiguous and all(number(text) is not None for text in given)
-
-
 def locate(table: Table, cell: str) -> str:
     """The file that a cell names, relative to its sheet."""
-    return str(table.path.parent / Path(cell.replace("\\", "/")).expanduser())
+    path = Path(cell.replace("\\", "/"))
+    return str(path.expanduser() if cell.startswith("~/") else table.path.parent / path)
 
 
 def merge_rows(table: Table, scan_column: str | None = None) -> list[Subject]:
@@ -140,7 +132,8 @@ def _run_key(row: Row) -> list[list[str | int]]:
 
 def _merge(table: Table, by_line: dict[int, Row], scan_column: str | None) -> Subject:
     rows = list(by_line.values())
-    where = f"{table.path}, lines {', '.join(map(str, sorted(by_line)))} (subject {rows[0]['subject']})"
+    lines = f"line{'s' * (len(rows) > 1)} {', '.join(map(str, sorted(by_line)))}"
+    where = f"{table.path}, {lines} (subject {rows[0]['subject']})"
     if len({str(_run_key(row)) for row in rows}) < len(rows):
         table.problems.append(
             f"{where}: the subject is repeated. Delete the extra row, or number its scans in a `run` column."
@@ -162,7 +155,8 @@ def _merge(table: Table, by_line: dict[int, Row], scan_column: str | None) -> Su
         files = {name: locate(table, row[name]) for name in FILE_COLUMNS if row.get(name)}
         if scan_column in files:
             tr = number(row.get("tr", ""))
-            runs.append(Run(files[scan_column], tr, files.get("mask"), files.get("confounds")))
+            mask = files.get("mask") if scan_column == "bold" else None
+            runs.append(Run(files[scan_column], tr, mask, files.get("confounds")))
         elif scan_column:
             table.problems.append(f"{where}: no `{scan_column}` file is named. Name one, or delete the row.")
     return Subject(rows[0]["subject"], columns, runs)

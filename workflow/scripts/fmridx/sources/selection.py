@@ -158,12 +158,9 @@ def _filtered(column: str, subject: Subject) -> str:
 
 def _label(listing: Listing, cohort: Settings, all_groups: list[str]) -> None:
     control, patients = cohort["control"], as_list(cohort["patient"])
-    choices = (
-        f"Its groups are: {', '.join(all_groups) or '(none; add a `group` column or set `group_column`)'}."
-    )
-    if control is None and not patients and all(map(is_missing, all_groups)):
-        for subject in listing.subjects:
-            subject.columns["group"] = ""
+    choices = f"Its groups are: {', '.join(all_groups)}."
+    if all(map(is_missing, all_groups)):
+        _leave_unlabelled(listing, control)
         return
     if control is None:
         listing.problems.append(f"Set `control` to the control group of {listing.origin}. {choices}")
@@ -191,6 +188,18 @@ def _label(listing: Listing, cohort: Settings, all_groups: list[str]) -> None:
         return
     labels = {value_key(control): 0} | {value_key(group): 1 for group in patients}
     listing.exclude("in the groups compared", partial(_set_label, labels))
+
+
+def _leave_unlabelled(listing: Listing, control: str | None) -> None:
+    """A cohort without diagnoses can only be scored. But they may stand under another heading."""
+    for subject in listing.subjects:
+        subject.columns["group"] = ""
+    cells = ((name, text) for subject in listing.subjects for name, text in subject.columns.items())
+    if control and (column := next((name for name, text in cells if fold(text) == fold(control)), None)):
+        listing.problems.append(
+            f"{listing.origin} has no groups, but {control!r} stands under {column!r}. "
+            f"Set `group_column: {column}`, or remove `control` if there are no diagnoses."
+        )
 
 
 def _set_label(labels: dict[str | float, int], subject: Subject) -> str | None:

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -100,16 +101,20 @@ def _worksheets(path: Path) -> list[list[Line]]:
     import openpyxl  # slow to import, and seldom needed
 
     try:
-        book = openpyxl.load_workbook(path, data_only=True)
+        book, typed = (openpyxl.load_workbook(path, data_only=computed) for computed in (True, False))
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path} cannot be read as a workbook ({error}). Check the path, or save it again."
         ) from None
-    sheets = [
-        [["" if value is None else str(value).strip(PADDING) for value in row] for row in sheet.values]
-        for sheet in book.worksheets
-        if sheet.sheet_state == "visible"
-    ]
+
+    def text(cell: Any) -> str:
+        """A formula that was never computed stays as typed, and is refused like any other."""
+        uncomputed = cell.value is None and cell.data_type == "n"
+        value = typed[cell.parent.title][cell.coordinate].value if uncomputed else cell.value
+        return "" if value is None else str(value).strip(PADDING)
+
+    visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+    sheets = [[list(map(text, row)) for row in sheet.rows] for sheet in visible]
     return [[(line, cells) for line, cells in enumerate(rows, 1) if any(cells)] for rows in sheets]
 
 
