@@ -3,10 +3,13 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PathLike = str | Path
 
@@ -35,6 +38,34 @@ def write_json(path: PathLike, content: Any) -> None:
 
 def read_json(path: PathLike) -> Any:
     return json.loads(Path(path).read_bytes())
+
+
+def write_table(path: PathLike, table: "pd.DataFrame", digits: int = 10) -> None:
+    with whole(path) as partial:
+        table.to_csv(partial, sep="\t", index=False, float_format=f"%.{digits}g", lineterminator="\n")
+
+
+def read_table(path: PathLike, text: Iterable[str] = ()) -> "pd.DataFrame":
+    """Users' names, and the `text` columns, stay exactly as they are, even `NA` and `007`."""
+    import pandas as pd  # per-subject jobs never need it
+
+    names = [
+        "cohort",
+        "analysis",
+        "train",
+        "subject",
+        "group",
+        "site",
+        "family",
+        "source",
+        "target",
+        "region",
+    ]
+    exact = [*names, *text]
+    table = pd.read_csv(
+        path, sep="\t", dtype=dict.fromkeys(exact, str), keep_default_na=False, na_values=[""]
+    )
+    return table.fillna(dict.fromkeys(exact, ""))
 
 
 def checksum(path: PathLike, algorithm: str = "sha256") -> str:

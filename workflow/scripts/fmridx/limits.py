@@ -2,6 +2,8 @@
 
 from fmridx.errors import InputError
 
+MAX_SUBJECTS = 10_000
+MAX_REGIONS = 1_200
 MAX_VOXELS = 1_000_000
 MAX_RADIUS = 4
 
@@ -23,4 +25,19 @@ def check_embedding(voxels: int, radius: int, n_components: int, time_points: in
             f"Embedding {voxels:,} voxels at radius {radius} would need about {gigabytes:,.1f} GB. "
             f"The limits are {MAX_VOXELS:,} voxels and radius {MAX_RADIUS}: "
             "use a brain mask, larger voxels or a smaller radius."
+        )
+
+
+def regional_megabytes(subjects: int, regions: int, samples: int) -> int:
+    """The peak memory of the two-step fit, the hungriest job on region series."""
+    return round(300 + (24 * samples * regions + 200 * subjects * regions**2) / 2**20)
+
+
+def check_cohort(name: str, subjects: int, regions: int = 116, samples: int = 0) -> None:
+    if subjects > MAX_SUBJECTS or regions > MAX_REGIONS:
+        gigabytes = regional_megabytes(subjects, regions, samples) / 1024
+        raise InputError(
+            f"Cohort {name}: {subjects:,} subjects with {regions:,} regions would need about {gigabytes:,.1f} GB. "
+            f"The limits are {MAX_SUBJECTS:,} subjects and {MAX_REGIONS:,} regions: "
+            "split the cohort, or use a coarser atlas."
         )

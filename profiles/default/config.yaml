@@ -1,0 +1,6 @@
+# Snakemake uses these for every run of this workflow.
+cores: all
+rerun-incomplete: true # redo whatever a killed job left behind
+keep-going: true # report every cohort's problems in one run
+scheduler: greedy
+quiet: reason

@@ -1,0 +1,72 @@
+# From a source to a checked cohort.
+
+
+rule source:
+    localrule: True
+    output:
+        "results/work/sources/{cohort}.json",
+    log:
+        "logs/source/{cohort}.log",
+    params:
+        cohort=cohort_settings,
+        study=input_settings(STUDY),
+        regions=lambda wildcards: uses_regions(STUDY, wildcards.cohort),
+        files=own_files,
+        code=code("source", "sources/*.py"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/source.py"
+
+
+checkpoint cohort:
+    input:
+        cohort_sources,
+    output:
+        manifest("{cohort}"),
+        multiext("results/cohorts/{cohort}/", "subjects.tsv", "excluded.tsv", "counts.tsv", "regions.tsv", "inputs.tsv"),
+    log:
+        "logs/cohort/{cohort}.log",
+    params:
+        cohort=cohort_settings,
+        study=input_settings(STUDY),
+        protocols=lambda wildcards: demands(STUDY, wildcards.cohort),
+        radius=STUDY["lle"]["radius"],
+        files=own_files,
+        code=code("cohort"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/cohort.py"
+
+
+rule quality:
+    input:
+        subjects=layout.subjects_file("{cohort}"),
+        regions="results/cohorts/{cohort}/regions.tsv",
+        series=cohort_series,
+    output:
+        participants="results/cohorts/{cohort}/participants.tsv",
+        coverage="results/cohorts/{cohort}/coverage.tsv",
+        motion="results/cohorts/{cohort}/motion.json",
+    log:
+        "logs/quality/{cohort}.log",
+    params:
+        covariates=STUDY["covariates"],
+        code=code("quality"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/quality.py"

@@ -1,0 +1,150 @@
+# Features. No input here holds a diagnosis. Sets, scans and masks are named by their content, so their age is nothing.
+
+
+rule series:
+    input:
+        ancient("results/work/sets/{scans}.json"),
+    output:
+        layout.series_file("{scans}"),
+    log:
+        "logs/series/{scans}.log",
+    params:
+        code=code("series"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/series.py"
+
+
+rule two_step:
+    input:
+        series=layout.series_file("{fitted}"),
+    output:
+        model=layout.model_file("{fitted}"),
+        features=layout.causal_file("{fitted}", "{fitted}"),
+    log:
+        "logs/two_step/{fitted}.log",
+    params:
+        settings=TWO_STEP,
+        code=code("two_step"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/two_step.py"
+
+
+rule two_step_transform:
+    input:
+        series=layout.series_file("{scans}"),
+        model=layout.model_file("{fitted}"),
+    output:
+        features=layout.causal_file("{fitted}", "{scans}"),
+    log:
+        "logs/two_step_transform/{fitted}-{scans}.log",
+    params:
+        settings=TWO_STEP,
+        code=code("two_step"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/two_step.py"
+
+
+rule directions:
+    input:
+        series=layout.series_file("{scans}"),
+    output:
+        "results/work/directions/{scans}.npy",
+    log:
+        "logs/directions/{scans}.log",
+    params:
+        settings=TWO_STEP,
+        splits=STUDY["biomarkers"]["splits"],
+        seed=STUDY["seed"],
+        code=code("directions"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/directions.py"
+
+
+rule lle_reference:
+    input:
+        mask=ancient("results/work/masks/{mask}.nii.gz"),
+    output:
+        "results/work/lle/{mask}/reference.npy",
+    log:
+        "logs/lle_reference/{mask}.log",
+    params:
+        components=STUDY["max_components"],
+        radius=STUDY["lle"]["radius"],
+        code=code("lle_reference"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/lle_reference.py"
+
+
+rule embed:
+    input:
+        mask=ancient("results/work/masks/{mask}.nii.gz"),
+        scan=ancient("results/work/scans/{scan}.json"),
+        reference=rules.lle_reference.output[0],
+    output:
+        "results/work/lle/{mask}/{scan}.npy",
+    log:
+        "logs/embed/{mask}-{scan}.log",
+    params:
+        components=STUDY["max_components"],
+        radius=STUDY["lle"]["radius"],
+        regularization=STUDY["lle"]["regularization"],
+        code=code("embed"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/embed.py"
+
+
+rule baseline_volumes:
+    input:
+        mask=ancient("results/work/masks/{mask}.nii.gz"),
+        scans=ancient("results/work/sets/{scans}.json"),
+    output:
+        directory("results/work/{method}/{mask}/{scans}"),
+    log:
+        "logs/baseline_volumes/{method}-{mask}-{scans}.log",
+    params:
+        components=STUDY["max_components"],
+        code=code("baseline_volumes"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/baseline_volumes.py"

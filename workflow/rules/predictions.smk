@@ -1,0 +1,65 @@
+# Classifiers under protocols. Each job loops over its own folds and permutations.
+
+
+rule predict:
+    input:
+        unpack(dataset_files),
+    output:
+        predictions=layout.predictions_file("{cohort}", "{analysis}"),
+        selections="results/selections/{cohort}/{analysis}.tsv",
+    log:
+        "logs/predict/{cohort}/{analysis}.log",
+    params:
+        task=task,
+        code=classifier_code("predict"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/predict.py"
+
+
+rule permute:
+    input:
+        unpack(training_files),
+        predictions=split_predictions,
+    output:
+        "results/permutations/{cohort}/{analysis}.json",
+    log:
+        "logs/permute/{cohort}/{analysis}.log",
+    params:
+        task=task,
+        test={"permutations": STUDY["permutations"], "folds": STUDY["kfold"]["folds"]},
+        code=classifier_code("permute"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/permute.py"
+
+
+rule choose_volumes:
+    input:
+        unpack(training_files),
+        mask=training_mask,
+    output:
+        "results/work/choices/{cohort}/{analysis}.json",
+    log:
+        "logs/choose_volumes/{cohort}/{analysis}.log",
+    params:
+        task=task,
+        code=code("choose_volumes"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/choose_volumes.py"

@@ -1,0 +1,168 @@
+# Tables, figures, exports and the report.
+
+FORMATS = ["tsv", "md", "tex"]
+PUBLISHED_VALUES = "resources/published-*"
+
+
+rule two_step_accuracy:
+    input:
+        rules.score.output.accuracy,
+        MANIFESTS,
+    output:
+        report(expand("results/paper/two-step/table{n}.{format}", n=[1, 2, 3], format=FORMATS), caption="../report/paper.rst", category="Two-step paper"),
+    log:
+        "logs/two_step_accuracy.log",
+    params:
+        sites=PUBLISHED,
+        origin=lambda _: origin(COHORTS),
+        code=code("two_step_accuracy", PUBLISHED_VALUES),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/two_step_accuracy.py"
+
+
+rule two_step_biomarkers:
+    input:
+        regions=lambda wildcards: two_step_files(wildcards)["regions"][0],
+        **rules.site_tests.output,
+    output:
+        report(expand("results/paper/two-step/table{n}.{format}", n=range(4, 9), format=FORMATS), caption="../report/paper.rst", category="Two-step paper"),
+        report(expand("results/paper/two-step/figure{n}.{format}", n=range(1, 7), format=["png", "pdf"]), caption="../report/paper.rst", category="Two-step paper"),
+    log:
+        "logs/two_step_biomarkers.log",
+    params:
+        sites=PUBLISHED,
+        origin=lambda _: origin(two_step_cohorts()),
+        simulated=lambda _: facts(two_step_cohorts()[0]).simulated,
+        seed_region=STUDY["biomarkers"]["seed_region"],
+        code=code("two_step_biomarkers", PUBLISHED_VALUES),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/two_step_biomarkers.py"
+
+
+rule lle_tables:
+    input:
+        accuracy=rules.score.output.accuracy,
+        subjects=lambda _: files_of(layout.subjects_file("{cohort}"), volume_runs()),
+        choices=lambda _: files_of(rules.choose_volumes.output[0], volume_runs()),
+        regions=lambda _: files_of(rules.voxel_maps.output.regions, volume_runs(["lle"])),
+    output:
+        report(expand("results/paper/lle/{name}.{format}", name=["table1", "table2", "regions"], format=FORMATS), caption="../report/paper.rst", category="LLE paper"),
+    log:
+        "logs/lle_tables.log",
+    params:
+        runs=lambda _: volume_runs(),
+        maps=lambda _: volume_runs(["lle"]),
+        radius=STUDY["lle"]["radius"],
+        sites=PUBLISHED,
+        origin=lambda _: origin(cohort for cohort, _ in volume_runs()),
+        code=code("lle_tables", PUBLISHED_VALUES),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/lle_tables.py"
+
+
+rule lle_figure:
+    input:
+        choice=rules.choose_volumes.output[0],
+        **rules.voxel_maps.output,
+    output:
+        png=report("results/paper/lle/maps/{cohort}/{analysis}.png", caption="../report/paper.rst", category="LLE paper"),
+        pdf="results/paper/lle/maps/{cohort}/{analysis}.pdf",
+    log:
+        "logs/lle_figure/{cohort}/{analysis}.log",
+    params:
+        simulated=is_simulated,
+        code=code("lle_figure"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/lle_figure.py"
+
+
+rule export:
+    input:
+        unpack(regional_files),
+    output:
+        directory("results/exports/{cohort}"),
+    log:
+        "logs/export/{cohort}.log",
+    params:
+        code=code("export"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/export.py"
+
+
+rule figures:
+    input:
+        regions="results/cohorts/{cohort}/regions.tsv",
+        edges=lambda w: expand(rules.edges.output.edges, cohort={w.cohort} & set(causal_cohorts())),
+        **rules.trust.output,
+        **rules.quality.output,
+    output:
+        report(directory("results/figures/{cohort}"), patterns=["{name}.png"], caption="../report/scores.rst", category="Scores"),
+    log:
+        "logs/figures/{cohort}.log",
+    params:
+        sites=PUBLISHED,
+        simulated=is_simulated,
+        code=code("figures", PUBLISHED_VALUES),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/figures.py"
+
+
+rule report:
+    input:
+        rules.score.output,
+        rules.trust.output,
+        expand(rules.figures.output + rules.cohort.output, cohort=COHORTS),
+        quality_files,
+        paper_files,
+    output:
+        "results/report.html",
+    log:
+        "logs/report.log",
+    params:
+        config=STUDY,
+        sections=report_sections,
+        code=code("report", PUBLISHED_VALUES, "report/report.*", "report/*.html", "**/*.py"),
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/report.py"

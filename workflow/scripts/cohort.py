@@ -1,0 +1,29 @@
+"""Check a cohort, and write its subject table."""
+
+from functools import partial
+from pathlib import Path
+
+from fmridx.cohort.build import build_cohort, pool_cohorts
+from fmridx.limits import check_cohort, check_embedding
+from fmridx.sources.listing import Listing
+from fmridx.study.demands import unmet
+from fmridx.study.facts import read_facts
+from job import Job, run
+
+
+def main(job: Job) -> None:
+    name, cohort, study = job.wildcards.cohort, job.params.cohort, job.params.study
+    checks = partial(unmet, name, protocols=job.params.protocols, covariates=study["covariates"])
+    if cohort["source"] == "pooled":
+        pool_cohorts(name, cohort, study, Path("results"), checks)
+    else:
+        build_cohort(name, Listing.load(job.input[0]), cohort, study, Path("results"), checks)
+
+    facts = read_facts(name)
+    check_cohort(name, facts.subjects, facts.n_regions, facts.samples)
+    if facts.voxels:
+        check_embedding(facts.voxels, job.params.radius, min(facts.time_points, 100), facts.time_points)
+
+
+if __name__ == "__main__":
+    run(main)

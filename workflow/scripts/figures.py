@@ -1,0 +1,35 @@
+"""A cohort's figures for the report."""
+
+from pathlib import Path
+
+from fmridx.cohort.tables import read_regions
+from fmridx.files import read_json, read_table
+from fmridx.presentation import cohort_figures as draw
+from fmridx.presentation.published import published_accuracy
+from fmridx.presentation.style import save
+from job import Job, run
+
+
+def main(job: Job) -> None:
+    folder, files, figures = Path(job.output[0]), job.input, {}
+    trust, roc = (
+        table[table["cohort"] == job.wildcards.cohort] for table in map(read_table, (files.trust, files.roc))
+    )
+    scores = published_accuracy(trust.dropna(subset="auc"), job.params.sites)
+    if len(scores):
+        figures["comparison"] = draw.comparison(scores, roc)
+    if len(audited := scores.dropna(subset="selection_accuracy")):
+        figures["audit"] = draw.audit(audited)
+    for edges in map(read_table, files.edges):
+        for feature in ("causal_direct", "correlation"):
+            figures[feature] = draw.significant_edges(edges, feature, read_regions(files.regions))
+    if len(coverage := read_table(files.coverage)):
+        figures["quality"] = draw.quality(coverage, read_json(files.motion))
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, figure in figures.items():
+        save(figure, folder / name, job.params.simulated)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,44 @@
+"""The two-step paper's Table 5: an SVM on the consistent features alone, by leave-one-out."""
+
+import numpy as np
+import pandas as pd
+
+from fmridx.biomarkers.consistency import CAUSAL, Site, shared_sign, significant_signs
+from fmridx.predictions.forward_svm import balanced_svm
+from fmridx.predictions.protocols import leave_one_out
+from fmridx.scores.metrics import rates
+from fmridx.stats.scaling import impute, standardise
+from fmridx.threads import progress
+
+
+def consistent_scores(sites: list[Site]) -> pd.DataFrame:
+    """Two scores a site. `selection_*` finds the features with every label, as the paper seems to. The honest
+    one finds them again in each fold, from the other sites and this site's training subjects."""
+    grids = [np.hstack([site.on_grid(feature) for feature in CAUSAL]) for site in sites]
+    signs = [significant_signs(X, site.labels) for X, site in zip(grids, sites, strict=True)]
+    rows = []
+    for number, (site, X) in enumerate(zip(sites, grids, strict=True)):
+        elsewhere = signs[:number] + signs[number + 1 :]
+        possible = shared_sign(elsewhere) != 0 if elsewhere else X.any(axis=0)
+        X, labels, elsewhere = X[:, possible], site.labels, [sign[possible] for sign in elsewhere]
+        with_everyone = shared_sign(signs)[possible] != 0
+        folds, (selected, honest) = leave_one_out(site.subjects, {})[0], np.zeros((2, len(X)))
+        for fold in progress(np.unique(folds), f"consistent features at {site.name}"):
+            train = folds != fold
+            in_fold = shared_sign([*elsewhere, significant_signs(X[train], labels[train])]) != 0
+            honest[~train] = _svm_scores(X[:, in_fold], train, labels[train])
+            selected[~train] = _svm_scores(X[:, with_everyone], train, labels[train])
+        optimistic = {f"selection_{name}": value for name, value in rates(selected, labels).items()}
+        rows.append(
+            {"site": site.name, "n": len(X), "consistent_features": with_everyone.sum()}
+            | rates(honest, labels)
+            | optimistic
+        )
+    return pd.DataFrame(rows)
+
+
+def _svm_scores(X: np.ndarray, train: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    if not X.size or labels.min() == labels.max():
+        return np.zeros(np.sum(~train))
+    X = standardise(impute(X, train), train)
+    return balanced_svm().fit(X[train], labels).decision_function(X[~train])

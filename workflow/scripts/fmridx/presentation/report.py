@@ -1,0 +1,140 @@
+"""One HTML file that holds everything and opens offline."""
+
+import base64
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from fmridx.cohort.tables import read_cells
+from fmridx.files import read_table
+from fmridx.presentation.published import Sites, published_accuracy
+from fmridx.presentation.tables import readable
+from fmridx.study.bundle import WORKFLOW
+
+PACKAGES = ["numpy", "scipy", "scikit-learn", "numba", "pandas", "nibabel", "nilearn", "matplotlib"]
+SCORES = [
+    "analysis",
+    "features",
+    "classifier",
+    "protocol",
+    "train",
+    "n",
+    "balanced_accuracy",
+    "balanced_accuracy_low",
+]
+SCORES += ["balanced_accuracy_high", "auc", "auc_low", "auc_high", "sensitivity", "specificity"]
+TESTS = [
+    "analysis",
+    "auc_gain",
+    "auc_gain_low",
+    "auc_gain_high",
+    "auc_gain_p",
+    "permutation_auc",
+    "shuffles",
+    "p",
+    "p_corrected",
+]
+EDGES = [
+    "feature",
+    "source",
+    "target",
+    "effect_size",
+    "p",
+    "p_fdr",
+    "p_permutation",
+    "unadjusted_effect_size",
+]
+EDGES += ["unadjusted_p_fdr", "selection_rate", "direction_agreement"]
+MOST_EDGES = 8
+
+
+def render(
+    results: Path,
+    config: dict[str, Any],
+    sections: dict[str, Any],
+    planted: dict[str, pd.DataFrame],
+    code: str,
+) -> str:
+    """`sections` names what this study made: its cohorts with edges, its papers and its LLE maps."""
+    sites: Sites = {name: cohort["published"] for name, cohort in config["cohorts"].items()}
+    trust = published_accuracy(read_table(results / "tables/trust.tsv"), sites)
+    by_site = read_table(results / "tables/sites.tsv")
+    cohorts = [
+        verdict
+        | _cohort(results, name, trust[trust["cohort"] == name], by_site[by_site["cohort"] == name])
+        | (_biomarkers(results / "biomarkers" / name, planted.get(name)) if name in sections["edges"] else {})
+        for verdict in read_cells(results / "tables/verdicts.tsv").to_dict("records")
+        for name in [verdict["cohort"]]
+    ]
+    environment = Environment(
+        loader=FileSystemLoader(WORKFLOW / "report"), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters |= {"readable": readable, "picture": _picture}
+    return environment.get_template("report.html").render(
+        results=results,
+        cohorts=cohorts,
+        trust=trust,
+        config=config,
+        sections=sections,
+        read_table=read_table,
+        config_text=re.sub(
+            r"://[^/\s]+@", "://", yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        ),
+        versions={"fmridx code": code, "Python": platform.python_version()}
+        | {name: version(name) for name in PACKAGES},
+    )
+
+
+def _cohort(results: Path, name: str, trust: pd.DataFrame, by_site: pd.DataFrame) -> dict[str, Any]:
+    tables = ("subjects", "participants", "counts", "excluded", "inputs")
+    section: dict[str, Any] = {
+        table: read_cells(results / "cohorts" / name / f"{table}.tsv") for table in tables
+    }
+    section["participants"]["p"] = pd.to_numeric(section["participants"]["p"])
+    compared = trust.dropna(subset="published_accuracy")
+    return section | {
+        "figures": {path.stem: path for path in (results / "figures" / name).glob("*.png")},
+        "scores": trust[SCORES],
+        "tests": trust.dropna(subset=["auc_gain", "p"], how="all")[TESTS],
+        "published": compared[
+            [
+                "analysis",
+                "protocol",
+                "train",
+                "chance",
+                "accuracy",
+                "accuracy_low",
+                "accuracy_high",
+                "published_accuracy",
+            ]
+        ],
+        "by_site": by_site[["analysis", "site", "patients", "controls", "balanced_accuracy", "auc"]],
+    }
+
+
+def _biomarkers(folder: Path, planted: pd.DataFrame | None) -> dict[str, Any]:
+    edges = read_table(folder / "edges.tsv")
+    passing = (edges[["p_fdr", "p_permutation", "unadjusted_p_fdr"]] < 0.05).groupby(edges["feature"]).sum()
+    section = {
+        "edges": edges.groupby("feature").head(MOST_EDGES)[EDGES],
+        "passing": passing.add_suffix(" < 0.05").reset_index(),
+        "confounders": read_table(folder / "confounders.tsv", text=["regions"]),
+    }
+    if planted is not None:
+        recovered = planted.merge(edges[edges["feature"] == "causal_direct"], how="left")
+        graph = read_table(folder / "graph.tsv").assign(in_graph=True)
+        recovered["direction_found"] = planted.merge(graph, how="left")["in_graph"].notna()
+        section["planted"] = recovered[
+            [*planted.columns, "effect_size", "p_permutation", "direction_found", "selection_rate"]
+        ]
+    return section
+
+
+def _picture(path: Path) -> str:
+    return "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()

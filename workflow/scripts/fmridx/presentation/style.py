@@ -1,0 +1,48 @@
+"""The look of every figure: colour-blind safe (Okabe and Ito), with users' text never read as mathematics."""
+
+from pathlib import Path
+
+import matplotlib
+from cycler import cycler
+from matplotlib.figure import Figure
+
+from fmridx.files import whole
+
+ENHANCED, REDUCED, GREY = "#D55E00", "#0072B2", "#777777"
+COLOURS = [REDUCED, ENHANCED, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+
+matplotlib.use("agg")
+matplotlib.rcParams.update(
+    {
+        "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=COLOURS),
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 10,
+        "font.size": 9,
+        "figure.titlesize": 11,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,
+        "text.parse_math": False,
+    }
+)
+
+
+def new_figure(width: float, height: float, title: str = "", layout: str | None = "constrained") -> Figure:
+    figure = Figure(figsize=(width, height), layout=layout)
+    figure.suptitle(title)
+    return figure
+
+
+def message(text: str, title: str) -> Figure:
+    """In place of a figure that cannot be drawn, the reason."""
+    figure = new_figure(7, 1.3, title)
+    figure.text(0.5, 0.4, text, ha="center", va="center", color=GREY, wrap=True)
+    return figure
+
+
+def save(figure: Figure, stem: Path, simulated: bool) -> None:
+    if simulated:
+        figure.suptitle(f"{figure.get_suptitle()} (simulated data)")
+    for suffix in (".png", ".pdf"):
+        with whole(stem.with_name(stem.name + suffix)) as partial:
+            figure.savefig(partial, dpi=200)

@@ -1,0 +1,58 @@
+"""What the planner knows of a checked cohort. It reads without pandas, so that planning stays quick."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from fmridx.files import read_json
+
+COHORTS, WORK = "results/cohorts", "results/work"
+
+
+@dataclass(frozen=True)
+class Facts:
+    kind: str
+    simulated: bool
+    labelled: bool
+    n_regions: int
+    time_points: int
+    samples: int
+    largest_image: int
+    voxels: int
+    # Keyed by part (all, train or holdout). An ID names a label-free file by its content.
+    scans: dict[str, list[str]]
+    sets: dict[str, str]
+    series: dict[str, str]
+    masks: dict[str, str]
+    sites: int
+    columns: set[str]  # of the subject table, with any value in them
+    regions: list[str]
+
+    @property
+    def subjects(self) -> int:
+        return len(self.scans["all"])
+
+
+def manifest(cohort: str) -> str:
+    return f"{WORK}/cohorts/{cohort}.json"
+
+
+def read_facts(cohort: str) -> Facts:
+    return _read_facts(cohort, Path(manifest(cohort)).stat().st_mtime_ns)
+
+
+@cache
+def _read_facts(cohort: str, version: int) -> Facts:
+    subjects, regions = (_rows(f"{COHORTS}/{cohort}/{name}.tsv") for name in ("subjects", "regions"))
+    return Facts(
+        **read_json(manifest(cohort)),
+        sites=len({row["site"] for row in subjects}),
+        columns={name for row in subjects for name, value in row.items() if value},
+        regions=[row["name"] for row in regions],
+    )
+
+
+def _rows(path: str) -> list[dict[str, str]]:
+    with Path(path).open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream, delimiter="\t"))

@@ -1,0 +1,63 @@
+"""The threads, memory and time that a job asks for, from the size of its input."""
+
+import math
+from typing import NamedTuple
+
+from fmridx.limits import embedding_megabytes, regional_megabytes
+from fmridx.study.analyses import CAUSAL_FEATURES, VOLUME_FEATURES, Analysis
+from fmridx.study.config import Config
+from fmridx.study.facts import Facts
+
+MOST_THREADS = 8
+_MB = 2**20
+
+
+class Needs(NamedTuple):
+    megabytes: float  # the expected peak with one thread
+    seconds: float  # the expected processor time
+    per_thread: float | None = None  # megabytes for each further thread; None if the job cannot use more
+
+    @property
+    def threads(self) -> int:
+        """A short job gets one, since its start would leave the others idle."""
+        return 1 if self.per_thread is None else min(1 + int(self.seconds / 15), MOST_THREADS)
+
+    def memory(self, threads: int, attempt: int) -> int:
+        return math.ceil(1.3 * (self.megabytes + (threads - 1) * (self.per_thread or 0)) * 2 ** (attempt - 1))
+
+    def minutes(self, threads: int, attempt: int) -> int:
+        return math.ceil((10 + 4 * self.seconds / threads / 60) * 2 ** (attempt - 1))
+
+
+def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | None) -> Needs:
+    """`cohorts` are those that the job reads, as far as they are known yet."""
+    n, samples = sum(c.subjects for c in cohorts), sum(c.samples for c in cohorts)
+    m, voxels, length, image = (
+        max((getattr(c, size) for c in cohorts), default=0)
+        for size in ("n_regions", "voxels", "time_points", "largest_image")
+    )
+    d, radius = min(config["max_components"], length), config["lle"]["radius"]
+    scan, series, matrices = 16 * image / _MB, 8 * samples * m / _MB, 8 * n * m * m / _MB
+    reading = n * image / 5e6
+
+    if rule == "cohort":
+        return Needs(1000, 600, 500)
+    if rule in ("series", "baseline_volumes"):
+        return Needs(200 + scan + 3 * series, reading + samples * m / 5e6, scan)
+    if rule in ("two_step", "two_step_transform", "directions"):
+        return Needs(regional_megabytes(n, m, samples), n * m**3 / 4e6, 20)
+    if rule in ("embed", "lle_reference"):
+        seconds = voxels * (2 * radius + 1) ** 3 * (d + 100) / 1e8
+        return Needs(max(embedding_megabytes(voxels, radius, d, length), 300 + scan), seconds, 10)
+    if analysis is None:
+        return Needs(400 + 2 * series + 10 * matrices, 30 + n * m * m / 1e5)
+
+    fits = {"loo": n, "kfold": math.prod(config["kfold"].values())}.get(analysis["protocol"], 10)
+    fits = {"permute": config["permutations"] * config["kfold"]["folds"], "choose_volumes": n}.get(rule, fits)
+    if VOLUME_FEATURES.intersection(analysis["features"]):
+        return Needs(450 + 8 * voxels * d / _MB, (fits + 50) * n * voxels * d / 5e8, 10)
+    columns = 0 if analysis["features"] == ["covariates"] else m * m * len(analysis["features"])
+    stored = matrices if CAUSAL_FEATURES.intersection(analysis["features"]) else 2 * series
+    fold = (20 * n * columns + 50 * n * n) / _MB
+    fit = n * n * columns / 8e8 if analysis["classifier"] == "forward_svm" else n * columns / 5e6
+    return Needs(250 + stored + 1.4 * fold, fits * (fit + 0.01), fold)

@@ -1,0 +1,26 @@
+"""A cohort's participants table, region coverage and motion check."""
+
+import pandas as pd
+
+from fmridx.cohort.quality import motion_dependence, participants_table, region_coverage
+from fmridx.cohort.tables import read_regions, read_subjects
+from fmridx.features.store import load_series
+from fmridx.files import write_json, write_table
+from job import Job, run
+
+
+def main(job: Job) -> None:
+    subjects, (series, _) = read_subjects(job.input.subjects), load_series(*job.input.series)
+    write_table(job.output.participants, participants_table(subjects, job.params.covariates))
+    coverage = (
+        region_coverage(series, read_regions(job.input.regions)) if series else pd.DataFrame({"name": []})
+    )
+    write_table(job.output.coverage, coverage)
+    write_json(
+        job.output.motion,
+        motion_dependence(series, subjects["motion"]) if series and "motion" in subjects else {},
+    )
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,30 @@
+"""t-maps of the selected volumes, and the share of significant voxels in each region."""
+
+import nibabel as nib
+
+from fmridx.biomarkers.voxels import as_image, region_shares, t_maps
+from fmridx.files import read_json, whole, write_table
+from fmridx.predictions.classifiers.volume_lda import stack
+from fmridx.predictions.dataset import load_dataset
+from job import Job, run
+
+
+def main(job: Job) -> None:
+    analysis, parts, settings = job.params.task
+    data, choice = (
+        load_dataset(analysis, parts, dict(job.input.items()), settings),
+        read_json(job.input.choice),
+    )
+    maps = t_maps(
+        stack(data, settings).volumes(choice["d"], choice["selected"]), data.subjects["label"].to_numpy()
+    )
+    mask = nib.Nifti1Image.from_filename(job.input.mask)
+    for name, values in maps.items():
+        with whole(job.output[name]) as partial:
+            nib.save(as_image(values, mask), partial)
+    volumes = [volume + 1 for volume in choice["selected"]]
+    write_table(job.output.regions, region_shares(maps, volumes, mask, read_json(job.input.atlases)))
+
+
+if __name__ == "__main__":
+    run(main)
