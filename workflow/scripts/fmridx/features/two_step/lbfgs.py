@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 Preconditioner = Callable[[np.ndarray], np.ndarray]
@@ -66,15 +67,15 @@ def _direction(
     gradient: np.ndarray, history: deque[tuple[np.ndarray, np.ndarray, float]], precondition: Preconditioner
 ) -> np.ndarray:
     """The two-loop recursion, over steps s, gradient changes y and their products."""
-    direction = -gradient
+    direction = -gradient.ravel()
     shares = []
     for s, y, curvature in reversed(history):
         shares.append(np.vdot(s, direction) / curvature)
-        direction -= shares[-1] * y
-    direction = precondition(direction)
+        direction = daxpy(y.ravel(), direction, a=-shares[-1])
+    direction = precondition(direction.reshape(gradient.shape)).ravel()
     if history:
         _, y, curvature = history[-1]
         direction *= curvature / np.vdot(y, precondition(y))
     for s, y, curvature in history:
-        direction += (shares.pop() - np.vdot(y, direction) / curvature) * s
-    return direction
+        direction = daxpy(s.ravel(), direction, a=shares.pop() - np.vdot(y, direction) / curvature)
+    return direction.reshape(gradient.shape)

@@ -110,10 +110,11 @@ def fit_jointly(
         while True:
             joint = minimise(objective, weights, preconditioner, 0.8 * tol, budget - used.max())
             weights, used = joint.weights, used + joint.evaluations
-            late = np.flatnonzero(joint.steepness > tol).tolist()
+            converged = bool(joint.steepness.max() <= tol)
             left = budget - used.max() - 1  # one is kept for the test
-            if not late or left < 1:
-                return Solution(weights, joint.steepness, int(used.max()), not late)
+            if converged or left < 1:
+                return Solution(weights, joint.steepness, int(used.max()), converged)
+            late = np.flatnonzero(joint.steepness > 0.9 * tol).tolist()
             alone = partial(
                 Subject.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left
             )
@@ -128,7 +129,7 @@ def _joint_preconditioner(
     pooled: PooledICA, sparsity: np.ndarray, fusion: float, weights: np.ndarray
 ) -> Preconditioner:
     """Fusion stiffens a subject's own moves, but not a move of all together; the second term adds those."""
-    stiffness = fusion * len(weights) * SHARPNESS / 2
+    stiffness = 0.8 * SHARPNESS * fusion * len(weights)  # a little under the curvature at no distance
     own = curvature.for_many(pooled.edges, pooled.correlation, pooled.scans, weights, stiffness)
     shared = pooled.preconditioner(weights.mean(axis=0), sparsity)
 
