@@ -118,9 +118,8 @@ def fit_jointly(
             alone = partial(
                 Subject.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left
             )
-            for i, fit in zip(
-                late, pooled.spread(alone, [subjects[i] for i in late], weights[late]), strict=True
-            ):
+            fits = pooled.spread(alone, [subjects[i] for i in late], weights[late])
+            for i, fit in zip(late, fits, strict=True):
                 weights[i] = fit.weights
                 used[i] += fit.evaluations
 
