@@ -18,9 +18,7 @@ def _simulate(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     rng = np.random.default_rng(0)
     influences = networks.cyclic_network(regions, rng)
-    return [
-        networks.bold_series(influences, length, rng, gaussian_share) for _ in range(subjects)
-    ], influences != 0
+    return [networks.bold_series(influences, length, rng, gaussian_share) for _ in range(subjects)], influences != 0
 
 
 def _row(series: list[np.ndarray], source: str, truth: np.ndarray | None = None) -> Row:
@@ -91,9 +89,7 @@ def feedbacks() -> Row:
     seconds, ours = timed(lambda: [TwoStep().fit(series[10:]).graph_ for series in cohorts])
     megabytes = peak_megabytes()
     their_seconds, theirs = timed(lambda: [lingam_graph(series[10:]) for series in cohorts])
-    our_f1, their_f1 = (
-        np.mean(list(map(networks.orientation_f1, found, truths))) for found in (ours, theirs)
-    )
+    our_f1, their_f1 = (np.mean(list(map(networks.orientation_f1, found, truths))) for found in (ours, theirs))
     return Row(
         STAGE,
         "feedbacks (simulated), 18 networks x 10 subjects",

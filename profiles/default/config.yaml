@@ -1,5 +1,4 @@
 # Snakemake uses these for every run of this workflow.
-cores: all
 rerun-incomplete: true # redo whatever a killed job left behind
 keep-going: true # report every cohort's problems in one run
 scheduler: greedy

@@ -68,9 +68,7 @@ class Services:
         return 200, body, {"ETag": f'"{hashlib.md5(body).hexdigest()}"'}
 
     def _listing(self, prefix, start):
-        keys = sorted(
-            key.removeprefix("fcp_indi/") for key in self.files if key.startswith(f"fcp_indi/{prefix}")
-        )
+        keys = sorted(key.removeprefix("fcp_indi/") for key in self.files if key.startswith(f"fcp_indi/{prefix}"))
         more = start + PAGE < len(keys)
         return (
             '<?xml version="1.0"?><ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/">'
@@ -129,9 +127,7 @@ def public_services(phenotypes=None):
 
     `phenotypes` is the folder of the real ADHD-200 and COBRE tables; without it they are made up.
     """
-    with serving(
-        atlas_files() | abide_files() | adhd200_files(phenotypes) | cobre_files(phenotypes)
-    ) as services:
+    with serving(atlas_files() | abide_files() | adhd200_files(phenotypes) | cobre_files(phenotypes)) as services:
         yield services.mirrors
 
 
@@ -180,13 +176,9 @@ def abide_files(sites=ABIDE_SITES):
         for i in range(patients + controls):
             subject = 51001 + len(rows)
             name, group = f"{prefix}_{subject:07}", 1 if i < patients else 2
-            rows.append(
-                [subject, site, name if i else "no_filename", group, 8 + i % 9, 1 + i % 2, 0.05 + i % 7 / 32]
-            )
+            rows.append([subject, site, name if i else "no_filename", group, 8 + i % 9, 1 + i % 2, 0.05 + i % 7 / 32])
             files[f"{outputs}/rois_aal/{name}_rois_aal.1D"] = partial(_series, subject)
-            files[f"{outputs}/func_preproc/{name}_func_preproc.nii.gz"] = partial(
-                _scan, subject, 40, group == 1
-            )
+            files[f"{outputs}/func_preproc/{name}_func_preproc.nii.gz"] = partial(_scan, subject, 40, group == 1)
             files[f"{outputs}/func_mask/{name}_func_mask.nii.gz"] = gzipped(image(BRAIN))
     header = ["SUB_ID", "SITE_ID", "FILE_ID", "DX_GROUP", "AGE_AT_SCAN", "SEX", "func_mean_fd"]
     return files | {f"fcp_indi/{ABIDE}/Phenotypic_V1_0b_preprocessed1.csv": table(header, rows, ",").encode()}
@@ -201,14 +193,10 @@ def adhd200_files(phenotypes=None):
         people = [(10001 + i, i < 19, 11 + i % 6) for i in range(42)]
     files, rows = {}, []
     for subject, patient, age in people:
-        rows.append(
-            [subject, "ADHD-Combined" if patient else "Typically Developing Children", age, "Male", "Pass"]
-        )
+        rows.append([subject, "ADHD-Combined" if patient else "Typically Developing Children", age, "Male", "Pass"])
         name = f"sub-{subject:07}"
         run = f"fcp_indi/{ADHD}/Outputs/fmriprep/fmriprep/{name}/ses-1/func/{name}_ses-1_task-rest_run-1"
-        files[f"{run}_space-MNI152NLin2009cAsym_desc-preproc_bold.nii.gz"] = partial(
-            _scan, subject, 100, patient
-        )
+        files[f"{run}_space-MNI152NLin2009cAsym_desc-preproc_bold.nii.gz"] = partial(_scan, subject, 100, patient)
         files[f"{run}_space-MNI152NLin2009cAsym_desc-brain_mask.nii.gz"] = gzipped(image(BRAIN))
         files[f"{run}_space-T1w_desc-preproc_bold.nii.gz"] = b"never to be fetched"
         files[f"{run}_desc-confounds_regressors.tsv"] = synthetic.confounds(subject, 100).encode()
@@ -222,10 +210,7 @@ def cobre_files(phenotypes=None):
         _, *rows = csv.reader((phenotypes / "COBRE_phenotypic_data.csv").read_text().splitlines())
     else:
         groups = ["Patient"] * 36 + ["Control"] * 38
-        rows = [
-            [40000 + i, 18 + i % 40, "Female" if i % 3 else "Male", "Right", g, ""]
-            for i, g in enumerate(groups)
-        ]
+        rows = [[40000 + i, 18 + i % 40, "Female" if i % 3 else "Male", "Right", g, ""] for i, g in enumerate(groups)]
     rows = [[int(subject), *rest] for subject, *rest in rows]
     header = ["", "Current Age", "Gender", "Handedness", "Subject Type", "Diagnosis"]
     files = {"figshare/phenotypic_data.tsv.gz": gzipped(table(header, rows).encode())}

@@ -62,9 +62,7 @@ def build_all(folder, cohorts, need_regions=True, checks=lambda subjects: [], **
             pool_cohorts(name, cohort, study, folder / "results", checks)
         else:
             collect(name, cohort, study, folder / name, need_regions).save(folder / "listing.json")
-            build_cohort(
-                name, Listing.load(folder / "listing.json"), cohort, study, folder / "results", checks
-            )
+            build_cohort(name, Listing.load(folder / "listing.json"), cohort, study, folder / "results", checks)
     return Built(folder / "results", name)
 
 

@@ -82,9 +82,7 @@ def test_runs_are_standardised_and_joined_in_order(tmp_path):
     rows[0] |= {"run": 10, "motion": 0.1}
     rows[2] |= {"subject": "S0", "run": 2, "motion": 0.3, "group": ""}
     built = build(tmp_path, write_sheet(tmp_path, rows))
-    np.testing.assert_allclose(
-        built.series()[0], np.vstack([standardised(series(2)), standardised(series(0))])
-    )
+    np.testing.assert_allclose(built.series()[0], np.vstack([standardised(series(2)), standardised(series(0))]))
     assert built.subjects.loc[0, ["time_points", "motion", "group"]].tolist() == [60, 0.2, "control"]
     rows[2] |= {"group": "patient", "tr": 3}
     found = "".join(problems(tmp_path, write_sheet(tmp_path, rows, tr=2)))
@@ -101,32 +99,22 @@ def test_limits_on_motion_and_minutes(tmp_path):
         "s1": "mean motion of 0.6 mm exceeds 0.5 mm",
         "s0": "0.5 minutes of data, under 1",
     }
-    assert (
-        len(problems(tmp_path, write_sheet(tmp_path, series_rows(tmp_path)), max_motion=0.5, min_minutes=1))
-        == 2
-    )
+    assert len(problems(tmp_path, write_sheet(tmp_path, series_rows(tmp_path)), max_motion=0.5, min_minutes=1)) == 2
 
 
 def test_the_default_split_is_stratified_and_seeded(tmp_path):
-    cohort = write_sheet(
-        tmp_path, [row | {"site": i // 20} for i, row in enumerate(series_rows(tmp_path, 40))]
-    )
+    cohort = write_sheet(tmp_path, [row | {"site": i // 20} for i, row in enumerate(series_rows(tmp_path, 40))])
     splits = [build(tmp_path, cohort, seed=seed).subjects for seed in (0, 0, 1)]
     assert splits[0].equals(splits[1]) and not splits[0].equals(splits[2])
     assert list(splits[0].query("partition == 'holdout'").value_counts(["site", "label"])) == [3] * 4
 
 
 def test_families_stay_together(tmp_path):
-    rows = [
-        row | {"family": f"f{i // 3}" if i < 15 else "NA"} for i, row in enumerate(series_rows(tmp_path, 30))
-    ]
+    rows = [row | {"family": f"f{i // 3}" if i < 15 else "NA"} for i, row in enumerate(series_rows(tmp_path, 30))]
     sizes = {"train": {"patients": 7, "controls": 8}, "test": {"patients": 3, "controls": 2}}
     for seed, holdout in enumerate([None, None, sizes, sizes]):
         subjects = build(tmp_path, write_sheet(tmp_path, rows, holdout=holdout), seed=seed).subjects
-        assert (
-            subjects["family"].nunique() == 20
-            and subjects.groupby("family")["partition"].nunique().max() == 1
-        )
+        assert subjects["family"].nunique() == 20 and subjects.groupby("family")["partition"].nunique().max() == 1
     assert Counter(subjects["partition"]) == {"train": 15, "holdout": 5, "unused": 10}
     sizes["train"]["patients"] = 15
     assert "too few to train on 15" in problems(tmp_path, write_sheet(tmp_path, rows, holdout=sizes))[0]
@@ -204,10 +192,7 @@ def test_pooling_scans_with_scans_or_with_series(tmp_path):
     for i in (8, 9):
         (tmp_path / "c" / f"s{i}.tsv").write_text(table(list("87654321"), series(i, regions=8)))
     mixed = pool(tmp_path, c=write_sheet(tmp_path / "c", rows), a=a)
-    assert (
-        mixed.summary["kind"] == "series"
-        and [x.shape for x in mixed.series()] == [(30, 8)] * 2 + [(40, 8)] * 4
-    )
+    assert mixed.summary["kind"] == "series" and [x.shape for x in mixed.series()] == [(30, 8)] * 2 + [(40, 8)] * 4
     np.testing.assert_array_equal(mixed.series()[0], series(8, regions=8)[:, ::-1])
 
 

@@ -70,9 +70,7 @@ def participants(folder, source, **cohort):
 def test_denoising_matches_nilearn(tmp_path, denoise, strategy):
     path, frame = write_fmriprep_run(tmp_path, "01", 1)
     image(OCTANTS).to_filename(tmp_path / "atlas.nii.gz")
-    built = build(
-        tmp_path, participants(tmp_path, "fmriprep", atlas=str(tmp_path / "atlas.nii.gz")), denoise=denoise
-    )
+    built = build(tmp_path, participants(tmp_path, "fmriprep", atlas=str(tmp_path / "atlas.nii.gz")), denoise=denoise)
     confounds, kept = load_confounds(path, motion="full", demean=False, **strategy)
     kept = kept[~(frame["framewise_displacement"][kept] > denoise.get("scrub", 9))]
     options = {
@@ -117,9 +115,7 @@ def test_an_xcpd_folder(tmp_path, form):
         values[:, 3] = "n/a" if subject == "02" else values[:, 3]
         run = stem(tmp_path, subject, f"task-rest{rest}")
         for atlas in ("Gordon", "Tian"):
-            run.with_name(f"{run.name}_{MNI}_{form.format(atlas)}_timeseries.tsv").write_text(
-                table("ABCD", values)
-            )
+            run.with_name(f"{run.name}_{MNI}_{form.format(atlas)}_timeseries.tsv").write_text(table("ABCD", values))
         run.with_name(f"{run.name}_motion.tsv").write_text(synthetic.confounds(seed, 35))
         run.with_name(f"{run.name}_{MNI}_desc-denoised_bold.json").write_text('{"RepetitionTime": 0.8}')
     cohort = participants(tmp_path, "xcpd")

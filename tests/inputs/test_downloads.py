@@ -116,10 +116,7 @@ def test_a_file_that_the_service_holds_damaged_is_an_exclusion(tmp_path, mock):
 def test_an_unnamed_file_is_found_in_the_paged_listing(tmp_path, mock):
     (key,) = [key for key in mock.files if key.endswith("0051001_rois_aal.1D")]
     mock.files[key.replace("NYU_", "Zurich_")] = mock.files.pop(key)
-    assert (
-        "Zurich_0051001"
-        in listed(tmp_path, {"source": "abide"}, mirrors=mock.mirrors).subjects[0].runs[0].path
-    )
+    assert "Zurich_0051001" in listed(tmp_path, {"source": "abide"}, mirrors=mock.mirrors).subjects[0].runs[0].path
 
 
 def test_a_folder_or_a_plain_web_server_is_a_mirror(tmp_path, mock):

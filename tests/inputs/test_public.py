@@ -24,10 +24,7 @@ from tests.inputs.studies import build, listed, problems, settings
 
 
 def sizes(train, test):
-    return {
-        part: dict(zip(["patients", "controls"], n, strict=True))
-        for part, n in (("train", train), ("test", test))
-    }
+    return {part: dict(zip(["patients", "controls"], n, strict=True)) for part, n in (("train", train), ("test", test))}
 
 
 @pytest.fixture(scope="module")
@@ -49,9 +46,7 @@ def test_the_papers_splits_fetch_only_the_scans_in_use(tmp_path, mirrors, cohort
     built = build(tmp_path, cohort | {"holdout": sizes(train, test)}, mirrors=mirrors)
     counts = Counter(zip(built.subjects["partition"], built.subjects["label"], strict=True))
     assert [counts[part, label] for part in ("train", "holdout") for label in (1, 0)] == [*train, *held]
-    scans = [
-        p for p in (tmp_path / "cache").rglob("*.nii.gz") if "mask" not in p.name and "aal" not in p.name
-    ]
+    scans = [p for p in (tmp_path / "cache").rglob("*.nii.gz") if "mask" not in p.name and "aal" not in p.name]
     assert len(scans) == len(built.subjects) == sum(train) + sum(held)
     assert ("patients held out, of 5 asked for" in built.counts) == (held != test)
     waveforms = built.waveforms(0)
@@ -71,9 +66,7 @@ def test_a_lacking_scan_is_replaced_in_the_draw(tmp_path):
 
 
 def test_a_version_that_the_mirror_lacks_is_named(tmp_path, mirrors):
-    (problem,) = problems(
-        tmp_path, {"source": "abide", "site": "UM_2"}, mirrors=mirrors, abide={"pipeline": "niak"}
-    )
+    (problem,) = problems(tmp_path, {"source": "abide", "site": "UM_2"}, mirrors=mirrors, abide={"pipeline": "niak"})
     assert "no subject left" in problem and "35 excluded: no niak/filt_global/rois_aal" in problem
 
 
@@ -83,9 +76,7 @@ def test_an_unknown_site_lists_the_known(tmp_path, mirrors):
 
 def test_an_athena_folder_is_read_as_it_is(tmp_path):
     rows = [[10001, 1, 12.5, 0], [10002, 0, -999, 3], [10003, 1, 9, "pending"], [10004, 1, 9, 1]]
-    (tmp_path / "KKI_phenotypic.csv").write_text(
-        synthetic.table(["ScanDir ID", "Gender", "Age", "DX"], rows, ",")
-    )
+    (tmp_path / "KKI_phenotypic.csv").write_text(synthetic.table(["ScanDir ID", "Gender", "Age", "DX"], rows, ","))
     for subject in (10001, 10002, 10003):
         (tmp_path / f"00{subject}").mkdir()
         scan = tmp_path / f"00{subject}" / f"sfnwmrda00{subject}_session_1_rest_1.nii.gz"
@@ -113,8 +104,7 @@ def test_the_real_abide_table_gives_the_usual_samples(tmp_path, unpacked, monkey
 def test_the_two_step_papers_lists(tmp_path, unpacked):
     study = {"mirrors": {"fcp_indi": str(unpacked / "fcp-indi")}, "abide": {"pipeline": "dparsf"}}
     cohorts = {
-        site: {"source": "abide", "site": site, "subjects": "two-step-subjects.tsv"}
-        for site in ("NYU", "UM_1", "USM")
+        site: {"source": "abide", "site": site, "subjects": "two-step-subjects.tsv"} for site in ("NYU", "UM_1", "USM")
     }
     assert [len(listed(tmp_path, cohort, **study).subjects) for cohort in cohorts.values()] == [160, 78, 69]
     built = build(tmp_path, cohorts["USM"], **study)
@@ -140,9 +130,7 @@ def test_the_real_atlases_are_named_by_value(tmp_path, real_data):
     with tarfile.open(fileobj=archive, mode="w:gz") as tar:
         for path in (real_data / "atlases").glob("HarvardOxford*"):
             tar.add(path, f"data/atlases/{'HarvardOxford/' * (path.suffix == '.gz')}{path.name}")
-    files = {
-        f"github/{CEREBELLUM}/{name}": (real_data / "atlases" / name).read_bytes() for name in CEREBELLUM_MD5
-    }
+    files = {f"github/{CEREBELLUM}/{name}": (real_data / "atlases" / name).read_bytes() for name in CEREBELLUM_MD5}
     with serving(files | {f"nitrc/{HARVARD_OXFORD}": archive.getvalue()}) as mock:
         _, study = settings(tmp_path, {"mine": {"source": "abide"}}, mirrors=mock.mirrors)
         for name, md5 in CEREBELLUM_MD5.items():

@@ -36,9 +36,7 @@ def test_coverage_and_motion_dependence():
     regions = pd.DataFrame({"label": range(5), "name": list("abcde")})
     assert list(region_coverage(scans, regions)["empty"]) == [0, 1, 0, 0, 0]
     edges = np.array([np.corrcoef(x.T)[np.triu_indices(5, 1)] for x in scans]).T
-    tests = [
-        stats.pearsonr(edge[known], motion[known]) for edge in edges for known in [np.isfinite(edge + motion)]
-    ]
+    tests = [stats.pearsonr(edge[known], motion[known]) for edge in edges for known in [np.isfinite(edge + motion)]]
     found = motion_dependence(scans, motion)
     np.testing.assert_allclose(found["r"], [test.statistic for test in tests])
     assert found["share_significant"] == np.mean([test.pvalue < 0.05 for test in tests]) >= 0.3

@@ -18,9 +18,7 @@ NAMES = ["Left A", "b_2", "Région", "D"]
 @given(
     delimiter=st.sampled_from(["\t", ";", ",", " ", "   ", ", ", " ; "]),
     comma=st.booleans(),
-    header=st.sampled_from(
-        [None, ["A", "B", "C", "D"], ["#2001", "#2002", "#21", "#7"], ["2001", "2002", "21", "7"]]
-    ),
+    header=st.sampled_from([None, ["A", "B", "C", "D"], ["#2001", "#2002", "#21", "#7"], ["2001", "2002", "21", "7"]]),
     missing=st.sampled_from([None, "n/a", "NaN", "NA", "0"]),
     where=st.integers(0, 3),
     title=st.sampled_from(["", "Series\n\n", "# made by a tool in the year 2020\n"]),
@@ -72,9 +70,7 @@ def test_what_tools_write(tmp_path, write, names):
 
 
 def test_blank_columns_integers_and_arrays(tmp_path):
-    pd.DataFrame(X, columns=NAMES).assign(**{"Left A": np.nan, "D": np.nan}).to_csv(
-        tmp_path / "x.csv", index=False
-    )
+    pd.DataFrame(X, columns=NAMES).assign(**{"Left A": np.nan, "D": np.nan}).to_csv(tmp_path / "x.csv", index=False)
     assert np.isnan(read_series(tmp_path / "x.csv").values[0]).tolist() == [True, False, False, True]
     whole = (1000 + 50 * X).astype(int)
     np.savetxt(tmp_path / "x.1D", whole, "%d")

@@ -13,8 +13,7 @@ from tests.inputs.studies import build, problems, series_rows, settings, write_s
 @pytest.fixture
 def rows(tmp_path):
     extras = [
-        {"age": 20.5 + i, "sex": "MF"[i % 2], "site": ["Zürich", "Bern"][i // 3], "iq": 99.5 + i}
-        for i in range(6)
+        {"age": 20.5 + i, "sex": "MF"[i % 2], "site": ["Zürich", "Bern"][i // 3], "iq": 99.5 + i} for i in range(6)
     ]
     return [
         row | extra | {"subject": f"{i + 8:03}"}
@@ -30,16 +29,12 @@ def workbook(frame, path):
 
 def messy(frame, path):
     lines = frame.rename(columns=str.upper).map(lambda cell: f" {cell}\xa0").to_csv(index=False).splitlines()
-    path.write_text(
-        "\n".join(["Subject,list", ",,,", *lines[:3], "", ",,,,", *lines[3:], "# the end"]), "utf-8"
-    )
+    path.write_text("\n".join(["Subject,list", ",,,", *lines[:3], "", ",,,,", *lines[3:], "# the end"]), "utf-8")
 
 
 SAVED = {
     "comma.csv": lambda frame, path: frame.to_csv(path, encoding="utf-8-sig", lineterminator="\r\n"),
-    "german.csv": lambda frame, path: frame.to_csv(
-        path, sep=";", decimal=",", encoding="cp1252", index=False
-    ),
+    "german.csv": lambda frame, path: frame.to_csv(path, sep=";", decimal=",", encoding="cp1252", index=False),
     "unicode.txt": lambda frame, path: frame.to_csv(path, sep="\t", encoding="utf-16", index=False),
     "quoted.csv": lambda frame, path: frame.to_csv(path, decimal=",", index=False),
     "sorted.csv": lambda frame, path: frame.iloc[::-1, ::-1].to_csv(path, index=False),
@@ -101,9 +96,7 @@ def test_text_survives_exactly(tmp_path, rows):
 )
 def test_a_bad_cell_is_named(tmp_path, rows, change, cause):
     rows[1] |= change
-    assert any(
-        cause in problem for problem in problems(tmp_path, write_sheet(tmp_path, rows), covariates=["iq"])
-    )
+    assert any(cause in problem for problem in problems(tmp_path, write_sheet(tmp_path, rows), covariates=["iq"]))
 
 
 @pytest.mark.parametrize("big, small", [("1,200.5", "99.5"), ("1.200,5", "99,5"), ("1\xa0200,5", "99,5")])
@@ -186,9 +179,7 @@ def test_the_config_names_the_contrast(tmp_path, rows):
 
 
 def test_a_cohort_without_diagnoses_or_covariates(tmp_path, rows):
-    built = build(
-        tmp_path, write_sheet(tmp_path, [row | {"group": "", "age": "NA"} for row in rows], control=None)
-    )
+    built = build(tmp_path, write_sheet(tmp_path, [row | {"group": "", "age": "NA"} for row in rows], control=None))
     assert not built.summary["labelled"] and len(built.subjects) == 6 and set(built.subjects["group"]) == {""}
     assert np.isnan(built.subjects[["label", "age"]]).all(axis=None)
 

@@ -130,9 +130,7 @@ def test_degenerate_scans_give_smooth_orthonormal_modes(kind, regularization):
     assert np.linalg.norm(modes @ reference_modes(mask, 1, 1)[0]) > 0.9
 
 
-@pytest.mark.parametrize(
-    ("shape", "radius"), [((9, 9, 9), 1), ((12, 9, 7), 2), ((4, 4, 3), 4), ((150, 2, 1), 1)]
-)
+@pytest.mark.parametrize(("shape", "radius"), [((9, 9, 9), 1), ((12, 9, 7), 2), ((4, 4, 3), 4), ((150, 2, 1), 1)])
 def test_reference_holds_the_laplacian_modes(shape, radius):
     mask = np.ones(shape, bool)
     assert_bottom_modes(reference_modes(mask, radius, 20)[:20], oracles.laplacian(mask, radius))

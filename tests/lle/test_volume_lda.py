@@ -58,9 +58,7 @@ def test_search_equals_the_refitting_oracle(alignment):
     def aligned(subject, d):
         if alignment == "procrustes":
             return subject[:d].T @ orthogonal_procrustes(subject[:d].T, reference[:d].T)[0]
-        return subject[:d].T * (
-            np.sign(np.sum(subject * reference[:5], axis=1)[:d]) if alignment == "sign" else 1
-        )
+        return subject[:d].T * (np.sign(np.sum(subject * reference[:5], axis=1)[:d]) if alignment == "sign" else 1)
 
     stack, roles = VolumeStack(modes, reference, alignment), leave_one_out_roles(groups)[::2]
     for role, choice in zip(roles, search_volumes(stack, roles, [1, 3, 5], True), strict=True):

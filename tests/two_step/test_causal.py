@@ -14,9 +14,7 @@ def test_path_sums_add_powers_and_tend_to_the_total():
     influences = np.stack([TRUTH, -TRUTH.T])
     expected = sum(np.linalg.matrix_power(influences, steps) for steps in (1, 2, 3))
     np.testing.assert_allclose(causal.path_sum(influences, 3), expected)
-    np.testing.assert_allclose(
-        causal.total_influence(influences), causal.path_sum(influences, 200), atol=1e-12
-    )
+    np.testing.assert_allclose(causal.total_influence(influences), causal.path_sum(influences, 200), atol=1e-12)
 
 
 @pytest.mark.parametrize("length", [120, 121])

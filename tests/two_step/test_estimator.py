@@ -176,10 +176,7 @@ def test_transform_needs_a_fit(series):
 def test_orients_the_feedbacks_networks(unpacked):
     draws = [range(10), range(10, 20), np.random.default_rng(7).choice(20, 10, replace=False)]
     scores = [
-        [
-            networks.orientation_f1(TwoStep().fit([series[i] for i in chosen]).graph_, truth)
-            for chosen in draws
-        ]
+        [networks.orientation_f1(TwoStep().fit([series[i] for i in chosen]).graph_, truth) for chosen in draws]
         for series, truth in networks.feedback_networks(unpacked)
     ]
     assert len(scores) == 18

@@ -11,18 +11,18 @@ rule edges:
         confounders="results/biomarkers/{cohort}/confounders.tsv",
     log:
         "logs/edges/{cohort}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         offered=offered_features,
         covariates=STUDY["covariates"],
         shuffles=STUDY["biomarkers"]["shuffles"],
         seed=STUDY["seed"],
         code=code("edges"),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/edges.py"
 
@@ -39,40 +39,40 @@ rule site_tests:
         findings="results/biomarkers/findings.tsv",
     log:
         "logs/site_tests.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         cohorts=lambda _: two_step_cohorts(),
         shuffles=STUDY["biomarkers"]["shuffles"],
         seed_region=STUDY["biomarkers"]["seed_region"],
         seed=STUDY["seed"],
         code=code("site_tests"),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/site_tests.py"
 
 
 rule voxel_atlases:
-    localrule: True
     input:
         manifest("{cohort}"),
     output:
         "results/work/atlases/{cohort}.json",
     log:
         "logs/voxel_atlases/{cohort}.log",
-    params:
-        atlases=voxel_atlases,
-        study={key: STUDY[key] for key in ("mirrors", "cache")},
-        code=code("voxel_atlases"),
+    localrule: True
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        atlases=voxel_atlases,
+        study={key: STUDY[key] for key in ("mirrors", "cache")},
+        code=code("voxel_atlases"),
     script:
         "../scripts/voxel_atlases.py"
 
@@ -90,14 +90,14 @@ rule voxel_maps:
         regions="results/biomarkers/{cohort}/{analysis}/regions.tsv",
     log:
         "logs/voxel_maps/{cohort}/{analysis}.log",
-    params:
-        task=task,
-        code=code("voxel_maps"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        task=task,
+        code=code("voxel_maps"),
     script:
         "../scripts/voxel_maps.py"

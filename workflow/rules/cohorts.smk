@@ -2,23 +2,23 @@
 
 
 rule source:
-    localrule: True
     output:
         "results/work/sources/{cohort}.json",
     log:
         "logs/source/{cohort}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         cohort=cohort_settings,
         study=input_settings(STUDY),
         regions=lambda wildcards: uses_regions(STUDY, wildcards.cohort),
         files=own_files,
         code=code("source", "sources/*.py"),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/source.py"
 
@@ -31,19 +31,18 @@ checkpoint cohort:
         multiext("results/cohorts/{cohort}/", "subjects.tsv", "excluded.tsv", "counts.tsv", "regions.tsv", "inputs.tsv"),
     log:
         "logs/cohort/{cohort}.log",
-    params:
-        cohort=cohort_settings,
-        study=input_settings(STUDY),
-        protocols=lambda wildcards: demands(STUDY, wildcards.cohort),
-        radius=STUDY["lle"]["radius"],
-        files=own_files,
-        code=code("cohort"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        cohort=cohort_settings,
+        study=input_settings(STUDY),
+        protocols=lambda wildcards: demands(STUDY, wildcards.cohort),
+        files=own_files,
+        code=code("cohort"),
     script:
         "../scripts/cohort.py"
 
@@ -59,14 +58,14 @@ rule quality:
         motion="results/cohorts/{cohort}/motion.json",
     log:
         "logs/quality/{cohort}.log",
-    params:
-        covariates=STUDY["covariates"],
-        code=code("quality"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        covariates=STUDY["covariates"],
+        code=code("quality"),
     script:
         "../scripts/quality.py"

@@ -70,7 +70,9 @@ def runs(added=False):
 
 def job_needs(rulename, wildcards):
     named, analysis = set(wildcards), ANALYSES.get(wildcards.get("analysis"))
-    known = {cohort: read_facts(cohort) for cohort in COHORTS if rulename != "cohort" and os.path.exists(manifest(cohort))}
+    known = {
+        cohort: read_facts(cohort) for cohort in COHORTS if rulename != "cohort" and os.path.exists(manifest(cohort))
+    }
     if "cohort" in wildcards.keys():
         read = [known[name] for name in (wildcards.cohort, analysis and analysis["train"]) if name in known]
     elif named:

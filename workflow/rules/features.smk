@@ -8,14 +8,14 @@ rule series:
         layout.series_file("{scans}"),
     log:
         "logs/series/{scans}.log",
-    params:
-        code=code("series"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("series"),
     script:
         "../scripts/series.py"
 
@@ -28,15 +28,15 @@ rule two_step:
         features=layout.causal_file("{fitted}", "{fitted}"),
     log:
         "logs/two_step/{fitted}.log",
-    params:
-        settings=TWO_STEP,
-        code=code("two_step"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        settings=TWO_STEP,
+        code=code("two_step"),
     script:
         "../scripts/two_step.py"
 
@@ -49,15 +49,15 @@ rule two_step_transform:
         features=layout.causal_file("{fitted}", "{scans}"),
     log:
         "logs/two_step_transform/{fitted}-{scans}.log",
-    params:
-        settings=TWO_STEP,
-        code=code("two_step"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        settings=TWO_STEP,
+        code=code("two_step"),
     script:
         "../scripts/two_step.py"
 
@@ -69,17 +69,17 @@ rule directions:
         "results/work/directions/{scans}.npy",
     log:
         "logs/directions/{scans}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         settings=TWO_STEP,
         splits=STUDY["biomarkers"]["splits"],
         seed=STUDY["seed"],
         code=code("directions"),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/directions.py"
 
@@ -91,16 +91,16 @@ rule lle_reference:
         "results/work/lle/{mask}/reference.npy",
     log:
         "logs/lle_reference/{mask}.log",
-    params:
-        components=STUDY["max_components"],
-        radius=STUDY["lle"]["radius"],
-        code=code("lle_reference"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        components=STUDY["max_components"],
+        radius=STUDY["lle"]["radius"],
+        code=code("lle_reference"),
     script:
         "../scripts/lle_reference.py"
 
@@ -114,17 +114,17 @@ rule embed:
         "results/work/lle/{mask}/{scan}.npy",
     log:
         "logs/embed/{mask}-{scan}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         components=STUDY["max_components"],
         radius=STUDY["lle"]["radius"],
         regularization=STUDY["lle"]["regularization"],
         code=code("embed"),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/embed.py"
 
@@ -137,14 +137,14 @@ rule baseline_volumes:
         directory("results/work/{method}/{mask}/{scans}"),
     log:
         "logs/baseline_volumes/{method}-{mask}-{scans}.log",
-    params:
-        components=STUDY["max_components"],
-        code=code("baseline_volumes"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        components=STUDY["max_components"],
+        code=code("baseline_volumes"),
     script:
         "../scripts/baseline_volumes.py"

@@ -75,12 +75,19 @@ def described_runs(trust):
 
 
 def run_files(trust):
-    return lambda _: [path for run in described_runs(trust) for path in (run["predictions"], run["test"], *run["models"]) if path]
+    return lambda _: [
+        path for run in described_runs(trust) for path in (run["predictions"], run["test"], *run["models"]) if path
+    ]
 
 
 def causal_cohorts():
     """The cohorts with diagnoses that an analysis gives two-step features."""
-    used = {name for run in runs() if CAUSAL_FEATURES.intersection(run.analysis["features"]) for name in (run.cohort, run.analysis["train"])}
+    used = {
+        name
+        for run in runs()
+        if CAUSAL_FEATURES.intersection(run.analysis["features"])
+        for name in (run.cohort, run.analysis["train"])
+    }
     return [cohort for cohort in COHORTS if cohort in used and facts(cohort).labelled]
 
 
@@ -101,7 +108,11 @@ def two_step_files(wildcards):
 
 
 def selecting_runs(cohort):
-    return [run for run in runs() if run.cohort == cohort and run.analysis["classifier"] == "forward_svm" and not run.analysis["train"]]
+    return [
+        run
+        for run in runs()
+        if run.cohort == cohort and run.analysis["classifier"] == "forward_svm" and not run.analysis["train"]
+    ]
 
 
 def edge_files(wildcards):
@@ -120,7 +131,11 @@ def is_simulated(wildcards):
 
 
 def volume_runs(features=("lle", "pca", "original")):
-    return [(run.cohort, run.name) for run in runs() if run.analysis["features"][0] in features and not run.analysis["train"]]
+    return [
+        (run.cohort, run.name)
+        for run in runs()
+        if run.analysis["features"][0] in features and not run.analysis["train"]
+    ]
 
 
 def files_of(pattern, keys):
@@ -158,4 +173,9 @@ def export_folders(wildcards):
 
 
 def report_sections(wildcards):
-    return {"edges": causal_cohorts(), "two_step": bool(two_step_cohorts()), "lle": bool(volume_runs()), "maps": volume_runs(["lle"])}
+    return {
+        "edges": causal_cohorts(),
+        "two_step": bool(two_step_cohorts()),
+        "lle": bool(volume_runs()),
+        "maps": volume_runs(["lle"]),
+    }

@@ -9,15 +9,15 @@ rule predict:
         selections="results/selections/{cohort}/{analysis}.tsv",
     log:
         "logs/predict/{cohort}/{analysis}.log",
-    params:
-        task=task,
-        code=classifier_code("predict"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        task=task,
+        code=classifier_code("predict"),
     script:
         "../scripts/predict.py"
 
@@ -30,16 +30,16 @@ rule permute:
         "results/permutations/{cohort}/{analysis}.json",
     log:
         "logs/permute/{cohort}/{analysis}.log",
-    params:
-        task=task,
-        test={"permutations": STUDY["permutations"], "folds": STUDY["kfold"]["folds"]},
-        code=classifier_code("permute"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        task=task,
+        test={"permutations": STUDY["permutations"], "folds": STUDY["kfold"]["folds"]},
+        code=classifier_code("permute"),
     script:
         "../scripts/permute.py"
 
@@ -52,14 +52,14 @@ rule choose_volumes:
         "results/work/choices/{cohort}/{analysis}.json",
     log:
         "logs/choose_volumes/{cohort}/{analysis}.log",
-    params:
-        task=task,
-        code=code("choose_volumes"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        task=task,
+        code=code("choose_volumes"),
     script:
         "../scripts/choose_volumes.py"

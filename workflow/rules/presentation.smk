@@ -9,44 +9,56 @@ rule two_step_accuracy:
         rules.score.output.accuracy,
         MANIFESTS,
     output:
-        report(expand("results/paper/two-step/table{n}.{format}", n=[1, 2, 3], format=FORMATS), caption="../report/paper.rst", category="Two-step paper"),
+        report(
+            expand("results/paper/two-step/table{n}.{format}", n=[1, 2, 3], format=FORMATS),
+            caption="../report/paper.rst",
+            category="Two-step paper",
+        ),
     log:
         "logs/two_step_accuracy.log",
-    params:
-        sites=PUBLISHED,
-        origin=lambda _: origin(COHORTS),
-        code=code("two_step_accuracy", PUBLISHED_VALUES),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        sites=PUBLISHED,
+        origin=lambda _: origin(COHORTS),
+        code=code("two_step_accuracy", PUBLISHED_VALUES),
     script:
         "../scripts/two_step_accuracy.py"
 
 
 rule two_step_biomarkers:
     input:
-        regions=lambda wildcards: two_step_files(wildcards)["regions"][0],
         **rules.site_tests.output,
+        regions=lambda wildcards: two_step_files(wildcards)["regions"][0],
     output:
-        report(expand("results/paper/two-step/table{n}.{format}", n=range(4, 9), format=FORMATS), caption="../report/paper.rst", category="Two-step paper"),
-        report(expand("results/paper/two-step/figure{n}.{format}", n=range(1, 7), format=["png", "pdf"]), caption="../report/paper.rst", category="Two-step paper"),
+        report(
+            expand("results/paper/two-step/table{n}.{format}", n=range(4, 9), format=FORMATS),
+            caption="../report/paper.rst",
+            category="Two-step paper",
+        ),
+        report(
+            expand("results/paper/two-step/figure{n}.{format}", n=range(1, 7), format=["png", "pdf"]),
+            caption="../report/paper.rst",
+            category="Two-step paper",
+        ),
     log:
         "logs/two_step_biomarkers.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         sites=PUBLISHED,
         origin=lambda _: origin(two_step_cohorts()),
         simulated=lambda _: facts(two_step_cohorts()[0]).simulated,
         seed_region=STUDY["biomarkers"]["seed_region"],
         code=code("two_step_biomarkers", PUBLISHED_VALUES),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/two_step_biomarkers.py"
 
@@ -58,9 +70,19 @@ rule lle_tables:
         choices=lambda _: files_of(rules.choose_volumes.output[0], volume_runs()),
         regions=lambda _: files_of(rules.voxel_maps.output.regions, volume_runs(["lle"])),
     output:
-        report(expand("results/paper/lle/{name}.{format}", name=["table1", "table2", "regions"], format=FORMATS), caption="../report/paper.rst", category="LLE paper"),
+        report(
+            expand("results/paper/lle/{name}.{format}", name=["table1", "table2", "regions"], format=FORMATS),
+            caption="../report/paper.rst",
+            category="LLE paper",
+        ),
     log:
         "logs/lle_tables.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         runs=lambda _: volume_runs(),
         maps=lambda _: volume_runs(["lle"]),
@@ -68,34 +90,31 @@ rule lle_tables:
         sites=PUBLISHED,
         origin=lambda _: origin(cohort for cohort, _ in volume_runs()),
         code=code("lle_tables", PUBLISHED_VALUES),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/lle_tables.py"
 
 
 rule lle_figure:
     input:
-        choice=rules.choose_volumes.output[0],
         **rules.voxel_maps.output,
+        mask=training_mask,
+        choice=rules.choose_volumes.output[0],
     output:
-        png=report("results/paper/lle/maps/{cohort}/{analysis}.png", caption="../report/paper.rst", category="LLE paper"),
+        png=report(
+            "results/paper/lle/maps/{cohort}/{analysis}.png", caption="../report/paper.rst", category="LLE paper"
+        ),
         pdf="results/paper/lle/maps/{cohort}/{analysis}.pdf",
     log:
         "logs/lle_figure/{cohort}/{analysis}.log",
-    params:
-        simulated=is_simulated,
-        code=code("lle_figure"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        simulated=is_simulated,
+        code=code("lle_figure"),
     script:
         "../scripts/lle_figure.py"
 
@@ -107,38 +126,43 @@ rule export:
         directory("results/exports/{cohort}"),
     log:
         "logs/export/{cohort}.log",
-    params:
-        code=code("export"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        code=code("export"),
     script:
         "../scripts/export.py"
 
 
 rule figures:
     input:
-        regions="results/cohorts/{cohort}/regions.tsv",
-        edges=lambda w: expand(rules.edges.output.edges, cohort={w.cohort} & set(causal_cohorts())),
         **rules.trust.output,
         **rules.quality.output,
+        regions="results/cohorts/{cohort}/regions.tsv",
+        edges=lambda w: expand(rules.edges.output.edges, cohort={w.cohort} & set(causal_cohorts())),
     output:
-        report(directory("results/figures/{cohort}"), patterns=["{name}.png"], caption="../report/scores.rst", category="Scores"),
+        report(
+            directory("results/figures/{cohort}"),
+            patterns=["{name}.png"],
+            caption="../report/scores.rst",
+            category="Scores",
+        ),
     log:
         "logs/figures/{cohort}.log",
-    params:
-        sites=PUBLISHED,
-        simulated=is_simulated,
-        code=code("figures", PUBLISHED_VALUES),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        sites=PUBLISHED,
+        simulated=is_simulated,
+        code=code("figures", PUBLISHED_VALUES),
     script:
         "../scripts/figures.py"
 
@@ -154,15 +178,15 @@ rule report:
         "results/report.html",
     log:
         "logs/report.log",
-    params:
-        config=STUDY,
-        sections=report_sections,
-        code=code("report", PUBLISHED_VALUES, "report/report.*", "report/*.html", "**/*.py"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        config=STUDY,
+        sections=report_sections,
+        code=code("report", PUBLISHED_VALUES, "report/report.*", "report/*.html", "**/*.py"),
     script:
         "../scripts/report.py"

@@ -9,15 +9,15 @@ rule score:
         sites=report("results/tables/sites.tsv", caption="../report/scores.rst", category="Scores"),
     log:
         "logs/score.log",
-    params:
-        runs=lambda _: described_runs(trust=False),
-        code=code("score"),
+    conda:
+        ENVIRONMENT
     threads: threads_needed
     resources:
         mem_mb=memory_needed,
         runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
+    params:
+        runs=lambda _: described_runs(trust=False),
+        code=code("score"),
     script:
         "../scripts/score.py"
 
@@ -32,6 +32,12 @@ rule trust:
         roc="results/tables/roc.tsv",
     log:
         "logs/trust.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
     params:
         runs=lambda _: described_runs(trust=True),
         cohorts=list(COHORTS),
@@ -39,11 +45,5 @@ rule trust:
         covariates=STUDY["covariates"],
         permutations=STUDY["permutations"],
         code=code("trust"),
-    threads: threads_needed
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    conda:
-        ENVIRONMENT
     script:
         "../scripts/trust.py"

@@ -117,8 +117,8 @@ properties:
       skeleton_penalty:
         description: The adaptive lasso's λ. The paper has 0.01.
         type: number
-        minimum: 0
-        default: 0.5
+        exclusiveMinimum: 0
+        default: 3.0
       skeleton_threshold:
         description: The least absolute coefficient that keeps a pair of regions.
         type: number
@@ -142,7 +142,7 @@ properties:
         description: The most likelihood evaluations.
         type: integer
         minimum: 1
-        default: 400
+        default: 1000
       transfer:
         description: >-
           Under `transfer`, `transform` passes each new scan through the training cohort's fit; `refit` fits the

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from fmridx.cohort.build import build_cohort, pool_cohorts
-from fmridx.limits import check_cohort, check_embedding
+from fmridx.limits import check_cohort
 from fmridx.sources.listing import Listing
 from fmridx.study.demands import unmet
 from fmridx.study.facts import read_facts
@@ -21,8 +21,6 @@ def main(job: Job) -> None:
 
     facts = read_facts(name)
     check_cohort(name, facts.subjects, facts.n_regions, facts.samples)
-    if facts.voxels:
-        check_embedding(facts.voxels, job.params.radius, min(facts.time_points, 100), facts.time_points)
 
 
 if __name__ == "__main__":

@@ -24,17 +24,13 @@ def main(job: Job) -> None:
     )
     table = pd.concat([with_directions(causal, np.load(files.directions), influences), correlation])
     table = table.assign(source=names[table["source"]], target=names[table["target"]])
-    selections, predictions = (
-        [read_table(path) for path in paths] for paths in (files.selections, files.predictions)
-    )
+    selections, predictions = ([read_table(path) for path in paths] for paths in (files.selections, files.predictions))
     table = with_selection_rates(table, list(zip(settings.offered, selections, predictions, strict=True)))
     write_table(job.output.edges, table.sort_values(["feature", "p"], kind="stable"), digits=6)
 
     targets, sources = np.nonzero(np.load(files.model)["graph"])
     write_table(job.output.graph, pd.DataFrame({"source": names[sources], "target": names[targets]}))
-    groups = [
-        (", ".join(names[group]), strength) for group, strength in dependent_groups(data.series, influences)
-    ]
+    groups = [(", ".join(names[group]), strength) for group, strength in dependent_groups(data.series, influences)]
     write_table(job.output.confounders, pd.DataFrame(groups, columns=["regions", "strength"]))
 
 

@@ -12,9 +12,7 @@ from job import Job, run
 
 def main(job: Job) -> None:
     folder, files, figures = Path(job.output[0]), job.input, {}
-    trust, roc = (
-        table[table["cohort"] == job.wildcards.cohort] for table in map(read_table, (files.trust, files.roc))
-    )
+    trust, roc = (table[table["cohort"] == job.wildcards.cohort] for table in map(read_table, (files.trust, files.roc)))
     scores = published_accuracy(trust.dropna(subset="auc"), job.params.sites)
     if len(scores):
         figures["comparison"] = draw.comparison(scores, roc)

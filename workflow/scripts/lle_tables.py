@@ -22,9 +22,7 @@ def main(job: Job) -> None:
         scores, cohort = accuracy.loc[tuple(key)], key[0]
         rows += result_rows(scores, choice, subjects)
         described = {"cohort": cohort, "dimensions": choice["dimensions"], "radius": settings.radius}
-        dataset = datasets.setdefault(
-            cohort, described | dataset_row(subjects, scores["protocol"] == "holdout")
-        )
+        dataset = datasets.setdefault(cohort, described | dataset_row(subjects, scores["protocol"] == "holdout"))
         dataset.setdefault(f"{scores['features']}_d", choice["d"])
     results_table(folder, pd.DataFrame(rows).drop_duplicates(), settings.sites, settings.origin)
     datasets_table(folder, list(datasets.values()), settings.sites, settings.origin)

@@ -12,9 +12,7 @@ from job import Job, run
 def main(job: Job) -> None:
     subjects, (series, _) = read_subjects(job.input.subjects), load_series(*job.input.series)
     write_table(job.output.participants, participants_table(subjects, job.params.covariates))
-    coverage = (
-        region_coverage(series, read_regions(job.input.regions)) if series else pd.DataFrame({"name": []})
-    )
+    coverage = region_coverage(series, read_regions(job.input.regions)) if series else pd.DataFrame({"name": []})
     write_table(job.output.coverage, coverage)
     write_json(
         job.output.motion,

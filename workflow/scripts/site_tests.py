@@ -25,9 +25,7 @@ def main(job: Job) -> None:
     signs, counts = site_signs(sites, settings.shuffles, settings.seed)
     edges = consistent_edges(signs, read_regions(files.regions[0]))
     graphs = pd.concat(
-        graph_tests(graph_measures(site.data.causal["influences"], settings.seed), site.labels).assign(
-            site=site.name
-        )
+        graph_tests(graph_measures(site.data.causal["influences"], settings.seed), site.labels).assign(site=site.name)
         for site in sites
     )
     save_arrays(out.signs, signs)

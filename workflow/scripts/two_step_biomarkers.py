@@ -14,9 +14,7 @@ from job import Job, run
 
 def main(job: Job) -> None:
     folder, files, settings = Path(job.output[0]).parent, job.input, job.params
-    edges, scores, counts, graphs = (
-        read_table(files[name]) for name in ("edges", "scores", "counts", "graphs")
-    )
+    edges, scores, counts, graphs = (read_table(files[name]) for name in ("edges", "scores", "counts", "graphs"))
     tables.edge_table(folder, edges, scores["site"].map(settings.sites).notna().any(), settings.origin)
     tables.consistent_table(folder, scores, settings.sites, settings.origin)
     tables.graph_tables(folder, graphs, settings.sites, settings.origin)

@@ -7,9 +7,7 @@ from job import Job, run
 
 def main(job: Job) -> None:
     atlases = {name: fetch_atlas(atlas, job.params.study) for name, atlas in job.params.atlases.items()}
-    write_json(
-        job.output[0], {name: [str(path), list(names.items())] for name, (path, names) in atlases.items()}
-    )
+    write_json(job.output[0], {name: [str(path), list(names.items())] for name, (path, names) in atlases.items()})
 
 
 if __name__ == "__main__":

@@ -15,9 +15,7 @@ def main(job: Job) -> None:
         load_dataset(analysis, parts, dict(job.input.items()), settings),
         read_json(job.input.choice),
     )
-    maps = t_maps(
-        stack(data, settings).volumes(choice["d"], choice["selected"]), data.subjects["label"].to_numpy()
-    )
+    maps = t_maps(stack(data, settings).volumes(choice["d"], choice["selected"]), data.subjects["label"].to_numpy())
     mask = nib.Nifti1Image.from_filename(job.input.mask)
     for name, values in maps.items():
         with whole(job.output[name]) as partial:

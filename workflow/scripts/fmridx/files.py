@@ -62,9 +62,7 @@ def read_table(path: PathLike, text: Iterable[str] = ()) -> "pd.DataFrame":
         "region",
     ]
     exact = [*names, *text]
-    table = pd.read_csv(
-        path, sep="\t", dtype=dict.fromkeys(exact, str), keep_default_na=False, na_values=[""]
-    )
+    table = pd.read_csv(path, sep="\t", dtype=dict.fromkeys(exact, str), keep_default_na=False, na_values=[""])
     return table.fillna(dict.fromkeys(exact, ""))
 
 

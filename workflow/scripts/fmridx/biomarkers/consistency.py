@@ -40,13 +40,9 @@ def split_sites(cohort: str, subjects: pd.DataFrame, data: Regional) -> list[Sit
     """The cohort's sites that are large enough to test; failing any, the cohort as a whole."""
     labels, sites = subjects["label"].to_numpy(int), []
     rows_of = {f"{cohort}/{site}": rows for site, rows in subjects.groupby("site").indices.items()}
-    tested = {
-        name: rows for name, rows in rows_of.items() if np.bincount(labels[rows], minlength=2).min() >= FEWEST
-    }
+    tested = {name: rows for name, rows in rows_of.items() if np.bincount(labels[rows], minlength=2).min() >= FEWEST}
     for name, rows in (tested if tested and len(rows_of) > 1 else {cohort: np.arange(len(labels))}).items():
-        part = Regional(
-            [data.series[row] for row in rows], {key: values[rows] for key, values in data.causal.items()}
-        )
+        part = Regional([data.series[row] for row in rows], {key: values[rows] for key, values in data.causal.items()})
         sites.append(Site(name, subjects.iloc[rows].reset_index(drop=True), part))
     return sites
 
@@ -76,16 +72,12 @@ def site_signs(sites: list[Site], shuffles: int, seed: int) -> tuple[dict[str, n
         used = np.logical_and.reduce([X.any(axis=0) for X in grids])
         grids, by_chance = [X[:, used] for X in grids], []
         for start in range(0, shuffles, _BATCH):
-            batch = [
-                significant_signs(X, y[start : start + _BATCH]) for X, y in zip(grids, shuffled, strict=True)
-            ]
+            batch = [significant_signs(X, y[start : start + _BATCH]) for X, y in zip(grids, shuffled, strict=True)]
             by_chance += np.count_nonzero(shared_sign(batch), axis=1).tolist()
         enhanced, reduced = (int(np.sum(shared_sign(observed) == sign)) for sign in (1, -1))
         p = (1 + np.sum(np.array(by_chance) >= enhanced + reduced)) / (1 + shuffles)
         rows.append((feature, enhanced, reduced, np.mean(by_chance), np.quantile(by_chance, 0.95), p))
-    return signs, pd.DataFrame(
-        rows, columns=["feature", "enhanced", "reduced", "shuffled_mean", "shuffled_95th", "p"]
-    )
+    return signs, pd.DataFrame(rows, columns=["feature", "enhanced", "reduced", "shuffled_mean", "shuffled_95th", "p"])
 
 
 def consistent_edges(signs: dict[str, np.ndarray], regions: pd.DataFrame) -> pd.DataFrame:
@@ -98,9 +90,5 @@ def consistent_edges(signs: dict[str, np.ndarray], regions: pd.DataFrame) -> pd.
     table = pd.DataFrame(rows, columns=["change", "source", "target", "features"])
     table = table.groupby(["change", "source", "target"], as_index=False)["features"].agg(", ".join)
     source, target = (regions.iloc[table[end].to_numpy(int)] for end in ("source", "target"))
-    distance = np.linalg.norm(
-        source[list("xyz")].to_numpy(float) - target[list("xyz")].to_numpy(float), axis=1
-    )
-    return table.assign(
-        source=source["name"].to_numpy(), target=target["name"].to_numpy(), distance_mm=distance
-    )
+    distance = np.linalg.norm(source[list("xyz")].to_numpy(float) - target[list("xyz")].to_numpy(float), axis=1)
+    return table.assign(source=source["name"].to_numpy(), target=target["name"].to_numpy(), distance_mm=distance)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fmridx.biomarkers.consistency import CAUSAL, Site, shared_sign, significant_signs
-from fmridx.predictions.forward_svm import balanced_svm
+from fmridx.predictions.centred_svm import fit_centred_svm, inner_folds
 from fmridx.predictions.protocols import leave_one_out
 from fmridx.scores.metrics import rates
 from fmridx.stats.scaling import impute, standardise
@@ -38,7 +38,8 @@ def consistent_scores(sites: list[Site]) -> pd.DataFrame:
 
 
 def _svm_scores(X: np.ndarray, train: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    if not X.size or labels.min() == labels.max():
+    if not X.size or np.bincount(labels, minlength=2).min() < 2:
         return np.zeros(np.sum(~train))
     X = standardise(impute(X, train), train)
-    return balanced_svm().fit(X[train], labels).decision_function(X[~train])
+    svm, threshold = fit_centred_svm(X[train], labels, inner_folds(labels, 5))
+    return svm.decision_function(X[~train]) - threshold

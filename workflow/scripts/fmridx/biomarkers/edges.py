@@ -36,9 +36,7 @@ def edge_tests(
         null = _largest(lambda batch: partial_t(X, batch, nuisance)[0], unexplained[rows])
         adjusted = _columns(t, freedom, 1 / np.linalg.norm(unexplained), null)
         null = _largest(lambda batch: t_statistic(X, batch), labels[rows])
-        plain = _columns(
-            t_statistic(X, labels), patients + controls - 2, np.sqrt(1 / patients + 1 / controls), null
-        )
+        plain = _columns(t_statistic(X, labels), patients + controls - 2, np.sqrt(1 / patients + 1 / controls), null)
     return pd.concat([table, adjusted, plain.add_prefix("unadjusted_")], axis=1)
 
 
@@ -49,9 +47,7 @@ def with_directions(table: pd.DataFrame, agreement: np.ndarray, influences: np.n
     return table.assign(direction_agreement=agreement[edge], stable_direction=stable[edge])
 
 
-def with_selection_rates(
-    table: pd.DataFrame, runs: list[tuple[list[str], pd.DataFrame, pd.DataFrame]]
-) -> pd.DataFrame:
+def with_selection_rates(table: pd.DataFrame, runs: list[tuple[list[str], pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
     """The share of folds that chose each edge, of those in which it was on offer.
 
     Each run is the features that it offered, its selections and its predictions.
@@ -60,9 +56,7 @@ def with_selection_rates(
     edges, (chosen, offered) = pd.MultiIndex.from_frame(table[keys]), np.zeros((2, len(table)))
     for features, selections, predictions in runs:
         chosen += selections.value_counts(keys).reindex(edges, fill_value=0).to_numpy()
-        offered += (
-            table["feature"].isin(features).to_numpy() * predictions.groupby(["repeat", "fold"]).ngroups
-        )
+        offered += table["feature"].isin(features).to_numpy() * predictions.groupby(["repeat", "fold"]).ngroups
     return table.assign(selection_rate=chosen / np.where(offered, offered, np.nan))
 
 
@@ -71,9 +65,7 @@ def _largest(statistic: Callable[[np.ndarray], np.ndarray], labellings: np.ndarr
     return np.sort(np.concatenate([np.abs(statistic(batch)).max(axis=1, initial=0) for batch in batches]))
 
 
-def _columns(
-    t: np.ndarray, freedom: np.ndarray | int, to_effect: np.ndarray, null: np.ndarray
-) -> pd.DataFrame:
+def _columns(t: np.ndarray, freedom: np.ndarray | int, to_effect: np.ndarray, null: np.ndarray) -> pd.DataFrame:
     """Cohen's d, and p-values: plain, FDR, and family-wise by the largest |t| under shuffling."""
     p, as_large = two_sided_p(t, freedom), len(null) - np.searchsorted(null, np.abs(t) - 1e-9)
     columns = {"effect_size": t * to_effect, "t": t, "p": p, "p_fdr": fdr(p)}

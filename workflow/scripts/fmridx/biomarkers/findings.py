@@ -19,9 +19,7 @@ def findings(edges: pd.DataFrame, graphs: pd.DataFrame, seed_region: str) -> pd.
     lengths = "too few consistent influences with coordinates to tell"
     if len(far) and len(near):
         p = mannwhitneyu(far, near, alternative="greater").pvalue
-        lengths = (
-            f"median {far.median():.0f} mm reduced, {near.median():.0f} mm enhanced (one-sided p = {p:.2g})"
-        )
+        lengths = f"median {far.median():.0f} mm reduced, {near.median():.0f} mm enhanced (one-sided p = {p:.2g})"
     rows.append(("Reduced influences are longer than enhanced ones", lengths))
     tests = graphs.dropna(subset="p").groupby("site", sort=False)["p"]
     counts = "; ".join(f"{site}: {(p < 0.05).sum()} of {len(p)}" for site, p in tests)

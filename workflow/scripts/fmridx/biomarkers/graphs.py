@@ -60,9 +60,7 @@ def measures(adjacency: np.ndarray) -> dict[str, np.ndarray]:
         reached, total = np.count_nonzero(lengths, axis=axis), lengths.sum(axis=axis, dtype=float)
         result[f"{way}_closeness"] = reached**2 / (np.maximum(total, 1) * (len(adjacency) - 1))
         result[f"{way}_degree"] = adjacency.sum(axis=axis, dtype=float)
-        result[f"{way}_path_length"] = np.sum(total / np.maximum(reached, 1)) / max(
-            np.count_nonzero(reached), 1
-        )
+        result[f"{way}_path_length"] = np.sum(total / np.maximum(reached, 1)) / max(np.count_nonzero(reached), 1)
     return result
 
 
@@ -89,9 +87,7 @@ def graph_measures(influences: np.ndarray, seed: int) -> dict[str, np.ndarray]:
             clustered, *lengths = _clustering_and_lengths(result) / at_random(int(adjacency.sum()))
         for way, length in zip(("in", "out"), lengths, strict=True):
             del result[f"{way}_path_length"]
-            result[f"{way}_small_worldness"] = np.array(
-                [clustered / length if np.isfinite(clustered) else np.nan]
-            )
+            result[f"{way}_small_worldness"] = np.array([clustered / length if np.isfinite(clustered) else np.nan])
         return result
 
     def of_subject(matrix: np.ndarray) -> list[dict[str, np.ndarray]]:
@@ -112,14 +108,10 @@ def graph_tests(values: dict[str, np.ndarray], labels: np.ndarray) -> pd.DataFra
             if name.endswith("small_worldness"):
                 row["p"] = stdtr(freedom[0], t[0])
             else:
-                row["increased"], row["reduced"] = np.sum(
-                    fdr(stdtr(freedom, np.array([-t, t]))) < LEVEL, axis=1
-                )
+                row["increased"], row["reduced"] = np.sum(fdr(stdtr(freedom, np.array([-t, t]))) < LEVEL, axis=1)
             rows.append(row)
     return pd.DataFrame(rows)
 
 
 def _clustering_and_lengths(result: dict[str, np.ndarray]) -> np.ndarray:
-    return np.array(
-        [result["clustering_general"].mean(), result["in_path_length"], result["out_path_length"]]
-    )
+    return np.array([result["clustering_general"].mean(), result["in_path_length"], result["out_path_length"]])

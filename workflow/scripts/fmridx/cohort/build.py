@@ -22,7 +22,6 @@ from fmridx.cohort.pooling import join_cohorts
 from fmridx.cohort.scans import read_parcels
 from fmridx.cohort.tables import typed_subjects
 from fmridx.errors import InputError
-from fmridx.sources.catalog import check_settings
 from fmridx.sources.cells import formula_problem, heading_key, is_formula, is_missing, number, subject_key
 from fmridx.sources.listing import Listing, Settings
 from fmridx.sources.participants import COLUMNS
@@ -46,7 +45,6 @@ def build_cohort(
 
 
 def pool_cohorts(name: str, cohort: Settings, study: Settings, results: Path, more_checks: Checks) -> None:
-    check_settings(name, cohort)
     listing, members, orders = join_cohorts(name, cohort["cohorts"], results)
     _inspect(listing, members)
     for member in members:
@@ -71,14 +69,10 @@ def _fill_sites_and_families(name: str, listing: Listing) -> None:
             )
         subject.columns["site"] = subject.columns.get("site") or name
     spelling = {
-        subject_key(s.columns["family"]): s.columns["family"]
-        for s in listing.subjects
-        if s.columns.get("family")
+        subject_key(s.columns["family"]): s.columns["family"] for s in listing.subjects if s.columns.get("family")
     }
     for subject in listing.subjects:
-        subject.columns["family"] = subject.columns.get("family") or spelling.get(
-            subject_key(subject.id), subject.id
-        )
+        subject.columns["family"] = subject.columns.get("family") or spelling.get(subject_key(subject.id), subject.id)
 
 
 def _check_scans(listing: Listing, members: list[Member], cohort: Settings) -> Brain | None:
@@ -92,9 +86,7 @@ def _check_scans(listing: Listing, members: list[Member], cohort: Settings) -> B
             listing.problems += error.problems
         find_strays(members, fixed)
     if listing.public:
-        faults = {
-            member.subject.id: f"unusable data: {member.problems[0]}" for member in members if member.problems
-        }
+        faults = {member.subject.id: f"unusable data: {member.problems[0]}" for member in members if member.problems}
         listing.exclude("with usable data", lambda subject: faults.get(subject.id))
     else:
         listing.problems += [f"Subject {m.subject.id}: {problem}" for m in members for problem in m.problems]
@@ -121,13 +113,10 @@ def _apply_limits(listing: Listing, members: list[Member], study: Settings) -> N
         minutes = {name: m.time_points * m.tr / 60 for name, m in sound.items() if m.runs and m.tr}
         if unknown := [name for name, member in sound.items() if member.runs and not member.tr]:
             listing.problems.append(
-                f"`min_minutes` needs the repetition time of {', '.join(unknown)}. "
-                "Set `tr` in the sheet or the cohort."
+                f"`min_minutes` needs the repetition time of {', '.join(unknown)}. Set `tr` in the sheet or the cohort."
             )
         short = {
-            name: f"{length:.3g} minutes of data, under {least}"
-            for name, length in minutes.items()
-            if length < least
+            name: f"{length:.3g} minutes of data, under {least}" for name, length in minutes.items() if length < least
         }
         listing.exclude(f"with at least {least} minutes", lambda subject: short.get(subject.id))
 
@@ -136,9 +125,7 @@ def _check_covariates(listing: Listing, covariates: list[str]) -> None:
     """Spell each covariate's column as the config does, and refuse one that is numeric but for slips."""
     spelling = {heading_key(name): name for name in covariates if heading_key(name) not in COLUMNS}
     for subject in listing.subjects:
-        subject.columns = {
-            spelling.get(heading_key(name), name): text for name, text in subject.columns.items()
-        }
+        subject.columns = {spelling.get(heading_key(name), name): text for name, text in subject.columns.items()}
     for name in spelling.values():
         given = [(s.id, s.columns[name]) for s in listing.subjects if not is_missing(s.columns.get(name, ""))]
         numeric = sum(number(text) is not None for _, text in given) > len(given) / 2
@@ -183,9 +170,7 @@ def _finish(
         )
     kept = {subject.id for subject in listing.subjects}
     members = [member for member in members if member.subject.id in kept]
-    listing.problems += [
-        formula_problem("A region's name", r.name) for r in listing.regions if is_formula(r.name)
-    ]
+    listing.problems += [formula_problem("A region's name", r.name) for r in listing.regions if is_formula(r.name)]
     _check_covariates(listing, study["covariates"])
     listing.counts.append(("included", len(members)))
     partition(listing, cohort["holdout"], study["seed"])

@@ -48,10 +48,7 @@ def match_columns(members: list[Member], regions: list[Region]) -> list[Region]:
     renamed = len(usual) == len(regions) and known.isdisjoint(map(_key, usual))
     orders = {header: order_of(list(header), regions) for header in headers}
     if renamed:
-        orders = {
-            header: order or order_of(list(header), _header_regions(usual))
-            for header, order in orders.items()
-        }
+        orders = {header: order or order_of(list(header), _header_regions(usual)) for header, order in orders.items()}
     all_transposed = not given and sum(run.looks_transposed for run in runs) > len(runs) / 2
     for member in members:
         for run in member.runs:

@@ -12,9 +12,7 @@ from fmridx.sources.listing import Settings
 from fmridx.sources.matrices import Matrix, read_matrix
 
 # What fMRIPrep, its versions before 1.2, and NIAK (COBRE) call each column.
-MOTION = [f"trans_{axis}|{axis}|motion_t{axis}" for axis in "xyz"] + [
-    f"rot_?{axis}|motion_r{axis}" for axis in "xyz"
-]
+MOTION = [f"trans_{axis}|{axis}|motion_t{axis}" for axis in "xyz"] + [f"rot_?{axis}|motion_r{axis}" for axis in "xyz"]
 TISSUES = ["white_?matter|wm_avg", "csf|vent_avg"]
 COMPCOR = r"a_?comp_?cor_?\d+|compcor[\d._]*"
 GLOBAL = "global_?signal"
@@ -75,9 +73,7 @@ class Confounds:
 
     def _complete(self, regressors: np.ndarray) -> np.ndarray:
         if (gaps := np.flatnonzero(~np.isfinite(regressors).all(axis=1))).size:
-            raise InputError(
-                f"{self.path}: a regressor is missing at volume {gaps[0] + 1}. Restore its value."
-            )
+            raise InputError(f"{self.path}: a regressor is missing at volume {gaps[0] + 1}. Restore its value.")
         return regressors
 
     def _compcor(self) -> str:
@@ -91,8 +87,6 @@ class Confounds:
         if (found := self.columns(pattern)).size:
             return found
         if self.path is None:
-            raise InputError(
-                f"denoising needs a `confounds` file. Name one, or set `denoise: {{{alternative}}}`."
-            )
+            raise InputError(f"denoising needs a `confounds` file. Name one, or set `denoise: {{{alternative}}}`.")
         column = pattern.split("|")[0].replace("?", "").replace(r"\d+", "00")
         raise InputError(f"{self.path} has no column {column}. Add it, or set `denoise: {{{alternative}}}`.")

@@ -21,9 +21,7 @@ def denoise(signals: np.ndarray, mean_signal: np.ndarray, run: Settings, setting
     confounds = Confounds(run["confounds"], len(signals))
     regressors = confounds.regressors(settings)
     if settings["global_signal"]:
-        regressors = np.column_stack(
-            [regressors, np.column_stack([confounds.columns(GLOBAL), mean_signal])[:, 0]]
-        )
+        regressors = np.column_stack([regressors, np.column_stack([confounds.columns(GLOBAL), mean_signal])[:, 0]])
     kept = confounds.kept(settings["scrub"])
     high_pass, low_pass = band(settings, run["tr"])
     # Every step is linear in the signals, so cleaning the identity gives one matrix for all of them.

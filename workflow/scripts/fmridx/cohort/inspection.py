@@ -41,13 +41,9 @@ def inspect(run: Run, kind: str, parcels: Parcels | None, denoise: Settings | No
     seen = _inspect_series(run) if kind == "series" else _inspect_image(run, parcels)
     if seen.length < SHORTEST:
         hint = (
-            "one row a time point, so transpose it if it has one row a region"
-            if kind == "series"
-            else "the whole run"
+            "one row a time point, so transpose it if it has one row a region" if kind == "series" else "the whole run"
         )
-        raise InputError(
-            f"{run.path} has {seen.length} time points, and {SHORTEST} are the least. Give {hint}."
-        )
+        raise InputError(f"{run.path} has {seen.length} time points, and {SHORTEST} are the least. Give {hint}.")
     confounds = Confounds(run.confounds, seen.length)
     seen.kept, seen.motion = seen.length, confounds.mean_displacement()
     if denoise:
@@ -65,8 +61,7 @@ def _check_filter(seen: Inspected, denoise: Settings) -> None:
         return
     if tr is None:
         raise InputError(
-            f"{path} has no known repetition time, which filtering needs. "
-            "Set `tr` in the sheet or the cohort."
+            f"{path} has no known repetition time, which filtering needs. Set `tr` in the sheet or the cohort."
         )
     if high_pass and high_pass >= (low_pass or 0.5 / tr):
         raise InputError(f"{path}: no frequency passes the filter. Lower `denoise.high_pass`.")
@@ -80,14 +75,10 @@ def _inspect_series(run: Run) -> Inspected:
     values, names = read_series(run.path)
     filled = ~np.isnan(values[0])
     if filled.sum() < 2:
-        raise InputError(
-            f"{run.path} has fewer than two regions that vary over time. Extract its series again."
-        )
+        raise InputError(f"{run.path} has fewer than two regions that vary over time. Extract its series again.")
     values = values[:, filled]
     fingerprint = _fingerprint(np.sort(values, axis=1))  # whatever the order of the columns
-    return Inspected(
-        run, len(values), filled, fingerprint, names, names is None and _looks_transposed(values)
-    )
+    return Inspected(run, len(values), filled, fingerprint, names, names is None and _looks_transposed(values))
 
 
 def _looks_transposed(values: np.ndarray) -> bool:
@@ -111,9 +102,7 @@ def _inspect_image(run: Run, parcels: Parcels | None) -> Inspected:
         spread += np.abs(volume - first)
     varying = (spread > 0) & run_mask(run.mask, grid)
     if not varying.any():
-        raise InputError(
-            f"{run.path} has no voxel that varies over time inside its mask. Check the scan and the mask."
-        )
+        raise InputError(f"{run.path} has no voxel that varies over time inside its mask. Check the scan and the mask.")
     brain = varying if run.mask else find_brain(total / length, spread / length, varying)
     filled = np.zeros(0, bool)
     if parcels:

@@ -39,8 +39,7 @@ class Member:
     def scan(self) -> Settings:
         """All that is needed to load the subject, and nothing that says who it is."""
         runs = [
-            {**vars(seen.run), "columns": seen.columns, "sha256": list(seen.checksums.values())}
-            for seen in self.runs
+            {**vars(seen.run), "columns": seen.columns, "sha256": list(seen.checksums.values())} for seen in self.runs
         ]
         return {"kind": self.kind, "denoise": self.denoise, "runs": runs}
 
@@ -79,8 +78,7 @@ def find_duplicates(members: list[Member]) -> None:
             if seen.fingerprint in owners:
                 subject, path = owners[seen.fingerprint]
                 member.problems.append(
-                    f"{seen.run.path} holds the same scan as {path} of subject {subject}. "
-                    "List each scan once."
+                    f"{seen.run.path} holds the same scan as {path} of subject {subject}. List each scan once."
                 )
             owners.setdefault(seen.fingerprint, (member.subject.id, seen.run.path))
 
@@ -96,8 +94,7 @@ def find_strays(members: list[Member], fixed: Brain | None) -> None:
             share = seen.brain.on(reference.grid)[inside].mean() if seen.brain and inside.any() else 0
             if share < LEAST_OVERLAP:
                 member.problems.append(
-                    f"{seen.run.path} covers only {share:.0%} of {what}. "
-                    "Register all scans and the mask to one space."
+                    f"{seen.run.path} covers only {share:.0%} of {what}. Register all scans and the mask to one space."
                 )
 
 

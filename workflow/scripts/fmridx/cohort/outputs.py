@@ -33,9 +33,7 @@ def subject_cells(members: list[Member], simulated: bool) -> pd.DataFrame:
     return pd.DataFrame(rows).fillna("")
 
 
-def write_cohort(
-    name: str, listing: Listing, members: list[Member], masks: dict[str, Brain], results: Path
-) -> None:
+def write_cohort(name: str, listing: Listing, members: list[Member], masks: dict[str, Brain], results: Path) -> None:
     folder, cells = results / "cohorts" / name, subject_cells(members, listing.simulated)
     regions = [(region.label, region.name, *(region.centre or ("", "", ""))) for region in listing.regions]
     inputs = [(m.subject.id, *entry) for m in members for run in m.runs for entry in run.checksums.items()]
@@ -44,9 +42,7 @@ def write_cohort(
     write_rows(folder / "regions.tsv", ["label", "name", "x", "y", "z"], regions)
     write_rows(folder / "inputs.tsv", ["subject", "file", "sha256"], inputs)
     write_rows(folder / "subjects.tsv", list(cells.columns), cells.to_numpy().tolist())
-    write_json(
-        results / "work" / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, results / "work")
-    )
+    write_json(results / "work" / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, results / "work"))
 
 
 def _store(folder: Path, content: Settings) -> str:
@@ -79,9 +75,7 @@ def _store_parts(listing: Listing, members: list[Member], masks: dict[str, Brain
         "scans": scans,
         "sets": {part: _store(work / "sets", {"scans": ids}) for part, ids in scans.items()},
         "series": {
-            part: _store(work / "sets", {"scans": ids} | atlas)
-            for part, ids in scans.items()
-            if listing.regions
+            part: _store(work / "sets", {"scans": ids} | atlas) for part, ids in scans.items() if listing.regions
         },
         "masks": {part: mask.save(work / "masks") for part, mask in masks.items()},
         "voxels": max((int(mask.voxels.sum()) for mask in masks.values()), default=0),

@@ -82,6 +82,4 @@ def _split_by_size(listing: Listing, drawn: list[list[Subject]], sizes: Settings
                 f"{wanted['train'][label]} and hold some out. Lower `holdout.train.{side}`."
             )
         elif places["holdout"][label]:
-            listing.counts.append(
-                (f"{side} held out, of {wanted['holdout'][label]} asked for", found["holdout"])
-            )
+            listing.counts.append((f"{side} held out, of {wanted['holdout'][label]} asked for", found["holdout"]))

@@ -44,8 +44,7 @@ def join_cohorts(name: str, names: list[str], results: Path) -> tuple[Listing, l
     unlabelled = [part.name for part in parts if not part.summary["labelled"]]
     if 0 < len(unlabelled) < len(parts):
         listing.problems.append(
-            f"Cohort {name}: {', '.join(unlabelled)} has no diagnoses. "
-            "Leave it out, and score it by `transfer`."
+            f"Cohort {name}: {', '.join(unlabelled)} has no diagnoses. Leave it out, and score it by `transfer`."
         )
     _rename_clashes(listing, parts)
     tidy_columns([subject.columns for subject in listing.subjects])
@@ -102,9 +101,7 @@ def _match_regions(listing: Listing, parts: list[Built]) -> Orders:
     """Take the regions of the best-described member, and bring the others' columns into line."""
     if listing.kind == "bold" and not all(part.regions for part in parts):
         return {}
-    lead = max(
-        parts, key=lambda part: ("atlas" in part.atlas, part.named, any(r.centre for r in part.regions))
-    )
+    lead = max(parts, key=lambda part: ("atlas" in part.atlas, part.named, any(r.centre for r in part.regions)))
     listing.regions, listing.atlas = lead.regions, lead.atlas.get("atlas")
     orders, problems = {}, []
     for part in parts:
@@ -130,11 +127,7 @@ def _region_order(part: Built, lead: Built) -> list[int] | None:
         return None
     in_place = list(range(len(lead.regions)))
     if "atlas" in part.atlas:
-        return (
-            in_place
-            if all(part.atlas[key] == lead.atlas[key] for key in ("atlas_sha256", "labels"))
-            else None
-        )
+        return in_place if all(part.atlas[key] == lead.atlas[key] for key in ("atlas_sha256", "labels")) else None
     if not part.named:
         return in_place
     return order_of([region.name for region in part.regions], lead.regions)

@@ -28,9 +28,7 @@ def _missing(column: pd.Series) -> pd.Series:
 
 
 def _numbers(*groups: pd.Series) -> list[Any]:
-    texts = [
-        f"{g.mean():.3g} ± {g.std():.2g}" if len(g) > 1 else "".join(f"{x:.3g}" for x in g) for g in groups
-    ]
+    texts = [f"{g.mean():.3g} ± {g.std():.2g}" if len(g) > 1 else "".join(f"{x:.3g}" for x in g) for g in groups]
     if min(map(len, groups)) < 2 or max(group.nunique() for group in groups) < 2:
         return [*texts, "", np.nan]
     moments = [moment for group in groups for moment in (group.mean(), group.std(), len(group))]

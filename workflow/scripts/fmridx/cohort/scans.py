@@ -28,9 +28,7 @@ def set_series(set_path: PathLike) -> tuple[list[np.ndarray], list[float]]:
     scans = [read_json(Path(set_path).parent.parent / "scans" / f"{scan}.json") for scan in content["scans"]]
     parcels = read_parcels(content["atlas"], content["labels"]) if "atlas" in content else None
     with parallel() as pmap:
-        series = list(
-            progress(pmap(lambda scan: _scan_series(scan, parcels), scans), "Reading series", len(scans))
-        )
+        series = list(progress(pmap(lambda scan: _scan_series(scan, parcels), scans), "Reading series", len(scans)))
     return series, [scan["runs"][0]["tr"] or np.nan for scan in scans]
 
 

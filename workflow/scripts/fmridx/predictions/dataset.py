@@ -41,9 +41,7 @@ def load_dataset(
         if name in REGION_FEATURES:
             regions = read_regions(files["regions"])["name"].tolist()
             data.features[name], columns = feature_set(name, regional)
-            data.columns += [
-                (feature, regions[source], regions[target]) for feature, source, target in columns
-            ]
+            data.columns += [(feature, regions[source], regions[target]) for feature, source, target in columns]
         elif name == "covariates":
             encoded = encode(data.subjects, settings["covariates"])
             data.features[name] = encoded.to_numpy()

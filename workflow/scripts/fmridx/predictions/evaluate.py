@@ -29,9 +29,7 @@ def held_out_scores(
     data: Dataset, classifier: str, folds: np.ndarray, labels: np.ndarray, settings: dict[str, Any]
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """`folds` and `labels` are (repeat, subject), as are the scores."""
-    tasks = [
-        (repeat, fold) for repeat, row in enumerate(folds) for fold in np.unique(row[row != ALWAYS_TRAINS])
-    ]
+    tasks = [(repeat, fold) for repeat, row in enumerate(folds) for fold in np.unique(row[row != ALWAYS_TRAINS])]
     roles = np.array([np.where(folds[repeat] == fold, HELD_OUT, labels[repeat]) for repeat, fold in tasks])
     # A fold that leaves fewer than two of a group to learn from scores a constant 0.
     usable = np.flatnonzero(((roles == 0).sum(axis=1) > 1) & ((roles == 1).sum(axis=1) > 1))

@@ -6,12 +6,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import stdtrit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
-from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fmridx.predictions.steps import midpoint
+from fmridx.predictions.centred_svm import fit_centred_svm, inner_folds
 from fmridx.predictions.svm_screen import accuracy_bounds
 from fmridx.stats.ttest import t_statistic
 
@@ -38,11 +37,10 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
-        if type_of_target(y, input_name="y", raise_unknown=True) != "binary":
-            raise ValueError("Only binary classification is supported.")
+        check_classification_targets(y)
         self.classes_, y, sizes = np.unique(y, return_inverse=True, return_counts=True)
-        if len(sizes) < 2:
-            raise ValueError("ForwardSVM needs two classes, but y has one class.")
+        if len(sizes) != 2:
+            raise ValueError(f"Only binary classification is supported, but y has {len(sizes)} class(es).")
 
         strength = np.abs(t_statistic(X, y))
         passing = np.count_nonzero(strength > stdtrit(len(y) - 2, 1 - self.alpha / 2))
@@ -51,18 +49,13 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
         if not passing or sizes.min() < 2:
             return self
 
-        splits = StratifiedKFold(min(self.cv, sizes.min())).split(X, y)
-        held = np.array([np.isin(np.arange(len(y)), test) for _, test in splits])
+        held = inner_folds(y, self.cv)
         candidates = X[:, ranked]
         mean, scale = candidates.mean(axis=0), candidates.std(axis=0)
         candidates = (candidates - mean) / scale
         chosen, self.selection_accuracy_ = _select_forward(candidates, y, held)
         self.selected_, self.mean_, self.scale_ = ranked[chosen], mean[chosen], scale[chosen]
-
-        X, inner = candidates[:, chosen], np.empty(len(y))
-        for test in held:
-            inner[test] = balanced_svm().fit(X[~test], y[~test]).decision_function(X[test])
-        self.svm_, self.threshold_ = balanced_svm().fit(X, y), midpoint(inner, y)
+        self.svm_, self.threshold_ = fit_centred_svm(candidates[:, chosen], y, held)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -71,9 +64,7 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
         X = validate_data(self, X, reset=False)
         if not len(self.selected_):
             return np.zeros(len(X))
-        return (
-            self.svm_.decision_function((X[:, self.selected_] - self.mean_) / self.scale_) - self.threshold_
-        )
+        return self.svm_.decision_function((X[:, self.selected_] - self.mean_) / self.scale_) - self.threshold_
 
     def predict(self, X: Any) -> np.ndarray:
         second = self.decision_function(X) > 0
@@ -83,10 +74,6 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
-
-
-def balanced_svm() -> SVC:
-    return SVC(gamma="auto", class_weight="balanced")
 
 
 def _select_forward(X: np.ndarray, y: np.ndarray, held: np.ndarray) -> tuple[list[int], float]:
@@ -109,9 +96,7 @@ def _best_addition(
     The fast solver narrows the field. libsvm settles the folds that it leaves open, so the answer is libsvm's.
     """
     gamma = 1 / (len(chosen) + 1)
-    base = np.exp(-np.minimum(gamma * cdist(X[:, chosen], X[:, chosen], "sqeuclidean"), 25)).astype(
-        np.float32
-    )
+    base = np.exp(-np.minimum(gamma * cdist(X[:, chosen], X[:, chosen], "sqeuclidean"), 25)).astype(np.float32)
     signs = (2 * y - 1).astype(np.float32)
     columns = np.setdiff1d(np.arange(X.shape[1]), chosen)
     for tol, margin in _PASSES:

@@ -24,9 +24,7 @@ def kernels(feature_sets: list[np.ndarray], train: np.ndarray) -> list[np.ndarra
     return result if len(result) == 1 else [sum(result) / len(result), *result]
 
 
-def tuned_scores(
-    candidates: list[np.ndarray], train: np.ndarray, labels: np.ndarray, order: np.ndarray
-) -> np.ndarray:
+def tuned_scores(candidates: list[np.ndarray], train: np.ndarray, labels: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Every subject's score under the kernel and penalty with the best inner AUC.
 
     `labels` are the training subjects'; `order` is a shuffle of those, from which inner folds are dealt. Scores

@@ -19,9 +19,7 @@ def kfold(subjects: pd.DataFrame, settings: Settings) -> np.ndarray:
 def deal(subjects: pd.DataFrame, strata: list[str], folds: int, seed: Any) -> np.ndarray:
     """Each subject's fold, from shuffling the families of each stratum and dealing them out in turn."""
     families = subjects.drop_duplicates("family")
-    order = families.sample(frac=1, random_state=np.random.default_rng(seed)).sort_values(
-        strata, kind="stable"
-    )
+    order = families.sample(frac=1, random_state=np.random.default_rng(seed)).sort_values(strata, kind="stable")
     return pd.Index(order["family"]).get_indexer(subjects["family"]) % folds
 
 

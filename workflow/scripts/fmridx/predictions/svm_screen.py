@@ -25,9 +25,7 @@ def _exp(x: float32) -> float32:
 
 
 @kernel
-def _solve(
-    gram: np.ndarray, y: np.ndarray, held: np.ndarray, beta: np.ndarray, work: np.ndarray, tol: float
-) -> float:
+def _solve(gram: np.ndarray, y: np.ndarray, held: np.ndarray, beta: np.ndarray, work: np.ndarray, tol: float) -> float:
     """Improve `beta` in place until no pair violates optimality by `tol`. Returns the intercept.
 
     `work[0]` ends as the residual. An arg max is the max of integers that carry the row in their low bits.

@@ -8,10 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fmridx.errors import InputError
-from fmridx.predictions.volume_search import HELD_OUT, Choice, dimension_grid, search_volumes, volume_scores
+from fmridx.predictions.classifiers import HELD_OUT
+from fmridx.predictions.volume_search import search_volumes, volume_scores
 from fmridx.predictions.volume_stack import VolumeStack
-
-__all__ = ["Choice", "VolumeLDA", "VolumeStack", "dimension_grid", "search_volumes"]
 
 
 class VolumeLDA(ClassifierMixin, BaseEstimator):

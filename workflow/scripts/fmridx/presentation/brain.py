@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from nilearn.plotting.glass_brain import plot_brain_schematics
 
-from fmridx.presentation.style import ENHANCED, REDUCED, message, new_figure
+from fmridx.presentation.style import ENHANCED, GREY, REDUCED, message, new_figure
 
 PLANES = {"x": [1, 2], "y": [0, 2], "z": [0, 1]}  # looking along an axis leaves these two
-EDGE_VIEWS = {"x": "Side (front to the right)", "y": "Back (left on the left)", "z": "Top (front at the top)"}
+EDGE_VIEWS = {"x": "From the right", "y": "From behind", "z": "From above"}
 HALVES = [
     ("Left", "x", -1),
     ("Right", "x", 1),
@@ -32,9 +32,7 @@ def edge_figure(edges: pd.DataFrame, regions: pd.DataFrame, title: str) -> Figur
     """`edges` has source, target, change (enhanced or reduced) and arrow. A region joined to itself is a ring."""
     places = regions.set_index("name")[list("xyz")]
     if places.isna().all(axis=None):
-        return message(
-            "No brain view: the regions have no coordinates. Add x, y and z to a `regions` table.", title
-        )
+        return message("No brain view: the regions have no coordinates. Add x, y and z to a `regions` table.", title)
     if edges.empty:
         return message("There is no such edge to draw.", title)
     title += f", the first {MOST_EDGES} of {len(edges)}" * (len(edges) > MOST_EDGES)
@@ -43,9 +41,7 @@ def edge_figure(edges: pd.DataFrame, regions: pd.DataFrame, title: str) -> Figur
     ends = pd.concat([edges["source"], edges["target"]]).value_counts().index
     colours, figure = {"enhanced": ENHANCED, "reduced": REDUCED}, new_figure(11, 4.9, title)
 
-    for axes, (view, name) in zip(
-        figure.subplots(1, 3, width_ratios=[1.25, 1, 0.95]), EDGE_VIEWS.items(), strict=True
-    ):
+    for axes, (view, name) in zip(figure.subplots(1, 3, width_ratios=[1.25, 1, 0.95]), EDGE_VIEWS.items(), strict=True):
         _outline(axes, view, name)
         points = places.iloc[:, PLANES[view]]
         for edge in edges.itertuples():
@@ -59,9 +55,7 @@ def edge_figure(edges: pd.DataFrame, regions: pd.DataFrame, title: str) -> Figur
                     "mutation_scale": 11,
                 }
                 axes.add_patch(
-                    FancyArrowPatch(
-                        tuple(start), tuple(end), color=colour, shrinkA=5, shrinkB=5, zorder=3, **look
-                    )
+                    FancyArrowPatch(tuple(start), tuple(end), color=colour, shrinkA=5, shrinkB=5, zorder=3, **look)
                 )
         axes.scatter(*points.loc[ends].to_numpy().T, s=10, color="black", zorder=4)
         for number, point in enumerate(points.loc[ends[:MOST_NAMES]].to_numpy(), 1):
@@ -69,9 +63,9 @@ def edge_figure(edges: pd.DataFrame, regions: pd.DataFrame, title: str) -> Figur
             axes.text(*point, str(number), size=6, ha="center", va="center", bbox=disc, zorder=5)
 
     keys = [Line2D([], [], color=colours[c], label=f"{c} in patients") for c in sorted(set(edges["change"]))]
-    keys += [
-        Line2D([], [], linestyle="none", label=f"{n}  {name}") for n, name in enumerate(ends[:MOST_NAMES], 1)
-    ]
+    if (edges["source"] == edges["target"]).any():
+        keys.append(Line2D([], [], ls="none", marker="o", ms=10, mfc="none", color=GREY, label="the region's noise"))
+    keys += [Line2D([], [], linestyle="none", label=f"{n}  {name}") for n, name in enumerate(ends[:MOST_NAMES], 1)]
     figure.legend(handles=keys, loc="outside lower center", ncols=6, fontsize=8)
     return figure
 
@@ -87,14 +81,10 @@ def map_figure(maps: dict[str, nib.Nifti1Image], title: str) -> Figure:
         edges = [origin[axis] + sizes[axis] * np.arange(-0.5, values.shape[axis]) for axis in range(3)]
         for axes, (name, view, side) in zip(row, HALVES, strict=True):
             axis = "xyz".index(view)
-            half = np.moveaxis(values, axis, -1) * (
-                side * (edges[axis][1:] - sizes[axis] / 2 - MIDDLE[view]) >= 0
-            )
+            half = np.moveaxis(values, axis, -1) * (side * (edges[axis][1:] - sizes[axis] / 2 - MIDDLE[view]) >= 0)
             strongest = np.take_along_axis(half, np.abs(half).argmax(axis=-1)[..., None], axis=-1)[..., 0]
             shown = np.ma.masked_equal(strongest.T, 0)
-            axes.pcolormesh(
-                *(edges[k] for k in PLANES[view]), shown, cmap=scale.cmap, norm=scale.norm, rasterized=True
-            )
+            axes.pcolormesh(*(edges[k] for k in PLANES[view]), shown, cmap=scale.cmap, norm=scale.norm, rasterized=True)
             _outline(axes, view, name if axes in grid[0] else "")
             if name in ("Left", "Front", "Bottom"):
                 axes.invert_xaxis()
@@ -124,3 +114,5 @@ def _outline(axes: Any, view: str, title: str) -> None:
     left, right, bottom, top = plot_brain_schematics(axes, view, alpha=0.45, zorder=2)
     axes.set(xlim=(left - 3, right + 3), ylim=(bottom - 3, top + 3), aspect="equal", title=title)
     axes.set_axis_off()
+    if view != "x":
+        axes.text(left + 8, top - 8, "L", ha="center", va="center", color=GREY)

@@ -26,9 +26,7 @@ def comparison(scores: pd.DataFrame, roc: pd.DataFrame) -> Figure:
         axes.set(xlabel=name, xlim=(-0.02, 1.02), ylim=(len(scores) - 0.5, -0.5))
         axes.set_yticks(range(len(scores)), scores["analysis"] if axes is panels[0] else [])
     curves.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--", zorder=0)
-    curves.set(
-        xlabel="1 − specificity", ylabel="Sensitivity", title="ROC, coloured as on the left", aspect="equal"
-    )
+    curves.set(xlabel="1 − specificity", ylabel="Sensitivity", title="ROC, coloured as on the left", aspect="equal")
     return figure
 
 
@@ -43,9 +41,7 @@ def audit(scores: pd.DataFrame) -> Figure:
     figure = new_figure(max(7, 1.9 * len(scores)), 3.8, "Leakage audit")
     axes, places, width = figure.subplots(), np.arange(len(scores)), 0.8 / len(bars)
     for number, (column, (label, colour)) in enumerate(bars.items()):
-        drawn = axes.bar(
-            places - 0.4 + (number + 0.5) * width, scores[column], width, color=colour, label=label
-        )
+        drawn = axes.bar(places - 0.4 + (number + 0.5) * width, scores[column], width, color=colour, label=label)
         axes.bar_label(drawn, fmt="{:.0%}")
     axes.hlines(
         scores["chance"],
@@ -59,18 +55,14 @@ def audit(scores: pd.DataFrame) -> Figure:
     axes.set(ylabel="Accuracy", ylim=(0, 1.08))
     axes.set_xticks(places, scores["analysis"])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside lower center", ncols=3)
+    figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
 def significant_edges(edges: pd.DataFrame, feature: str, regions: pd.DataFrame) -> Figure:
     found = edges[(edges["feature"] == feature) & (edges["p_fdr"] < 0.05)]
     change = np.where(found["effect_size"] > 0, "enhanced", "reduced")
-    kind = (
-        "Correlations"
-        if feature == "correlation"
-        else "Influences (with an arrow where the direction is stable)"
-    )
+    kind = "Correlations" if feature == "correlation" else "Influences (with an arrow where the direction is stable)"
     title = f"{kind} that differ after adjustment, FDR 0.05"
     return edge_figure(found.assign(change=change, arrow=found["stable_direction"].eq(True)), regions, title)
 
@@ -82,15 +74,11 @@ def quality(coverage: pd.DataFrame, motion: dict[str, Any]) -> Figure:
     covered.set(xlabel="Region", ylabel="Subjects in whom it is empty", ylim=(0, coverage["empty"].max() + 1))
     covered.locator_params(integer=True)
     if not coverage["empty"].any():
-        covered.text(
-            0.5, 0.5, "No region is empty in anyone.", ha="center", color=GREY, transform=covered.transAxes
-        )
+        covered.text(0.5, 0.5, "No region is empty in anyone.", ha="center", color=GREY, transform=covered.transAxes)
     if motion.get("r"):
         moved.hist(motion["r"], np.linspace(-1, 1, 81), color=COLOURS[0])
         moved.set(xlabel="Correlation of an edge with motion, over subjects", ylabel="Edges")
-        moved.set_title(
-            f"Median |r| {motion['median_abs_r']:.2f}; {motion['share_significant']:.0%} have p < 0.05"
-        )
+        moved.set_title(f"Median |r| {motion['median_abs_r']:.2f}; {motion['share_significant']:.0%} have p < 0.05")
     else:
         moved.text(0.5, 0.5, "Motion is not known.", ha="center", color=GREY)
         moved.set_axis_off()

@@ -35,6 +35,4 @@ def datasets_table(folder: Path, rows: list[dict[str, Any]], sites: Sites, origi
     theirs, ours = published("lle-table2"), pd.DataFrame(rows)
     table = beside(ours, theirs, {"site": ours["cohort"].map(sites)})
     table = table.reindex(columns=["cohort", *interleaved(list(theirs.columns[1:]), ["", "published_"])])
-    save_table(
-        folder / "table2", table, f"Table II. The data sets, and the parameters that training chose. {origin}"
-    )
+    save_table(folder / "table2", table, f"Table II. The data sets, and the parameters that training chose. {origin}")

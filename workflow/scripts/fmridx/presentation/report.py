@@ -72,9 +72,7 @@ def render(
         for verdict in read_cells(results / "tables/verdicts.tsv").to_dict("records")
         for name in [verdict["cohort"]]
     ]
-    environment = Environment(
-        loader=FileSystemLoader(WORKFLOW / "report"), autoescape=True, undefined=StrictUndefined
-    )
+    environment = Environment(loader=FileSystemLoader(WORKFLOW / "report"), autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"readable": readable, "picture": _picture}
     return environment.get_template("report.html").render(
         results=results,
@@ -83,9 +81,7 @@ def render(
         config=config,
         sections=sections,
         read_table=read_table,
-        config_text=re.sub(
-            r"://[^/\s]+@", "://", yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-        ),
+        config_text=re.sub(r"://[^/\s]+@", "://", yaml.safe_dump(config, sort_keys=False, allow_unicode=True)),
         versions={"fmridx code": code, "Python": platform.python_version()}
         | {name: version(name) for name in PACKAGES},
     )
@@ -93,9 +89,7 @@ def render(
 
 def _cohort(results: Path, name: str, trust: pd.DataFrame, by_site: pd.DataFrame) -> dict[str, Any]:
     tables = ("subjects", "participants", "counts", "excluded", "inputs")
-    section: dict[str, Any] = {
-        table: read_cells(results / "cohorts" / name / f"{table}.tsv") for table in tables
-    }
+    section: dict[str, Any] = {table: read_cells(results / "cohorts" / name / f"{table}.tsv") for table in tables}
     section["participants"]["p"] = pd.to_numeric(section["participants"]["p"])
     compared = trust.dropna(subset="published_accuracy")
     return section | {

@@ -7,9 +7,7 @@ import pandas as pd
 
 from fmridx.files import write_table, write_text
 
-_PERCENT = re.compile(
-    r"(.*_)?(accuracy|sensitivity|specificity|precision|chance|share|share_fdr|rate|agreement)"
-)
+_PERCENT = re.compile(r"(.*_)?(accuracy|sensitivity|specificity|precision|chance|share|share_fdr|rate|agreement)")
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -43,10 +41,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         for suffixes, pattern in ((("low", "high"), " ({} to {})"), (("margin",), " ± {}")):
             if f"{name}_{suffixes[0]}" in table:
                 extras = table[[f"{name}_{suffix}" for suffix in suffixes]].map(_cell, name=name).to_numpy()
-                cells = [
-                    cell + pattern.format(*extra) * all(extra)
-                    for cell, extra in zip(cells, extras, strict=True)
-                ]
+                cells = [cell + pattern.format(*extra) * all(extra) for cell, extra in zip(cells, extras, strict=True)]
         if any(cells) or not cells:
             columns[name.replace("_", " ").replace("auc", "AUC").replace("fdr", "FDR")] = cells
     return pd.DataFrame(columns)
@@ -67,17 +62,14 @@ def markdown(text: pd.DataFrame, caption: str) -> str:
 def latex(text: pd.DataFrame, caption: str) -> str:
     escapes = str.maketrans(_LATEX)
     header, *rows = (
-        " & ".join(cell.translate(escapes) for cell in row) + r" \\"
-        for row in [text.columns, *text.to_numpy()]
+        " & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in [text.columns, *text.to_numpy()]
     )
     opening = [
         r"\begin{table}",
         rf"\caption{{{caption.translate(escapes)}}}",
         rf"\begin{{tabular}}{{{'l' * text.shape[1]}}}",
     ]
-    return "\n".join(
-        [*opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""]
-    )
+    return "\n".join([*opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""])
 
 
 def _cell(value: object, name: str) -> str:

@@ -37,26 +37,20 @@ def figures(
     from_seed = between[between["source"].str.startswith(seed_region)]
     seed_figure = edge_figure(from_seed, regions, f"Figure 4. Consistent influences from {seed_region}")
     if not regions["name"].str.startswith(seed_region).any():
-        seed_figure = message(
-            f"No region's name starts with {seed_region}. Set `biomarkers.seed_region`.", "Figure 4"
-        )
+        seed_figure = message(f"No region's name starts with {seed_region}. Set `biomarkers.seed_region`.", "Figure 4")
     return [
         _matrices(signs, sites),
         edge_figure(edges, regions, "Figure 2. Influences that differ at every site"),
         _counts(counts),
         seed_figure,
-        edge_figure(
-            between[between["change"] == "enhanced"], regions, "Figure 5. Consistently enhanced influences"
-        ),
+        edge_figure(between[between["change"] == "enhanced"], regions, "Figure 5. Consistently enhanced influences"),
         _distances(between.dropna(subset="distance_mm")),
     ]
 
 
 def _matrices(signs: Mapping[str, np.ndarray], sites: list[str]) -> Figure:
     features = list(NAMES)[:4]
-    figure = new_figure(
-        10, 0.9 + 2.3 * len(sites), "Figure 1. Influences that differ between the groups, p < 0.05"
-    )
+    figure = new_figure(10, 0.9 + 2.3 * len(sites), "Figure 1. Influences that differ between the groups, p < 0.05")
     grid = figure.subplots(len(sites), len(features), squeeze=False, sharex=True, sharey=True)
     for (row, column), axes in np.ndenumerate(grid):
         matrix = signs[features[column]][row]
@@ -76,7 +70,7 @@ def _matrices(signs: Mapping[str, np.ndarray], sites: list[str]) -> Figure:
 
 
 def _counts(counts: pd.DataFrame) -> Figure:
-    figure = new_figure(8, 3.8, "Figure 3. Features that differ at every site")
+    figure = new_figure(9, 3.8, "Figure 3. Features that differ at every site")
     axes, places = figure.subplots(), np.arange(len(counts))
     for shift, (change, colour) in zip((-0.27, 0), CHANGES.items(), strict=True):
         axes.bar_label(axes.bar(places + shift, counts[change], 0.27, color=colour, label=change))

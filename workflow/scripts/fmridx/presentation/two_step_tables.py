@@ -37,9 +37,7 @@ def accuracy_tables(folder: Path, accuracy: pd.DataFrame, sites: Sites, origin: 
     for number, (features, title) in ACCURACY_TABLES.items():
         rows = scores[(scores["protocol"] == "transfer") == (number == 3)]
         table = pd.concat([rows[rows["features"] == name] for name in features])[columns]
-        caption = (
-            f"Table {number}. {title}, with 95% intervals. Features were selected inside each fold. {origin}"
-        )
+        caption = f"Table {number}. {title}, with 95% intervals. Features were selected inside each fold. {origin}"
         save_table(folder / f"table{number}", table, caption, table.drop(columns=["data", "analysis"]))
 
 

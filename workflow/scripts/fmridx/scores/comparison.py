@@ -13,16 +13,14 @@ def compare(predictions: pd.DataFrame, baseline: pd.DataFrame, cross_validated: 
     subjects = predictions.dropna(subset="label").drop_duplicates("subject").set_index("subject")
     by_group = (_credit(predictions) - _credit(baseline)).groupby(subjects["label"])
     gains = by_group.mean().mean()
-    variances = (by_group.var() / by_group.count()).sum(skipna=False) * intervals.inflation(
-        subjects, cross_validated
-    )
+    variances = (by_group.var() / by_group.count()).sum(skipna=False) * intervals.inflation(subjects, cross_validated)
 
     result = {}
     for name, weight in (("auc", 1), ("balanced_accuracy", 1 / 2)):
         gain, error = gains[name], weight * np.sqrt(variances[name])
         result[f"{name}_gain"] = gain
-        result[f"{name}_gain_low"] = gain - intervals.Z * error
-        result[f"{name}_gain_high"] = gain + intervals.Z * error
+        result[f"{name}_gain_low"] = max(gain - intervals.Z * error, -1)
+        result[f"{name}_gain_high"] = min(gain + intervals.Z * error, 1)
         result[f"{name}_gain_p"] = 2 * ndtr(-abs(gain) / max(error, 1e-12))
     return result
 

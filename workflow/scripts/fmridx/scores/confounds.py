@@ -28,13 +28,9 @@ def differing(subjects: pd.DataFrame, names: list[str]) -> list[str]:
     return found
 
 
-def explaining(
-    predictions: pd.DataFrame, subjects: pd.DataFrame, names: list[str], cross_validated: bool
-) -> list[str]:
+def explaining(predictions: pd.DataFrame, subjects: pd.DataFrame, names: list[str], cross_validated: bool) -> list[str]:
     """Those of the columns beyond which the held-out scores say nothing about the group; empty if they do."""
-    subjects = subjects.join(
-        predictions.groupby("subject")["score"].mean().rename("_score"), on="subject", how="inner"
-    )
+    subjects = subjects.join(predictions.groupby("subject")["score"].mean().rename("_score"), on="subject", how="inner")
 
     def survives(columns: list[str]) -> bool:
         nuisance = encode(subjects, columns)

@@ -52,6 +52,4 @@ def roc(predictions: pd.DataFrame) -> pd.DataFrame:
         counts = pd.crosstab(-repeat["score"], repeat["label"]).reindex(columns=[0, 1], fill_value=0)
         false, true = np.vstack([[0, 0], counts.cumsum() / counts.sum()]).T
         curves.append(np.interp(grid, false, true))
-    return pd.DataFrame(
-        {"false_positive_rate": np.r_[0, grid], "sensitivity": np.r_[0, np.mean(curves, axis=0)]}
-    )
+    return pd.DataFrame({"false_positive_rate": np.r_[0, grid], "sensitivity": np.r_[0, np.mean(curves, axis=0)]})

@@ -47,9 +47,7 @@ def load_results(runs: list[dict[str, Any]]) -> list[Result]:
         converged = all(np.load(model)["converged"] for model in run["models"])
         note = "" if converged else "The two-step fit did not converge; raise `two_step.max_iter`."
         predictions = read_predictions(run["predictions"])
-        results.append(
-            Result(run["cohort"], run["name"], run["analysis"], run["simulated"], predictions, note)
-        )
+        results.append(Result(run["cohort"], run["name"], run["analysis"], run["simulated"], predictions, note))
     return [result for result in results if result.predictions["label"].notna().any()]
 
 
@@ -85,11 +83,7 @@ def trust_table(
         row = dict(tests.get((result.cohort, result.name), {}))
         standard = baseline("tangent", result.analysis)
         for other in results:
-            if (
-                other.cohort == result.cohort
-                and same_method(other.analysis, standard)
-                and other is not result
-            ):
+            if other.cohort == result.cohort and same_method(other.analysis, standard) and other is not result:
                 row |= compare(result.predictions, other.predictions, result.cross_validated)
         rows.append(row)
     table = accuracy_table(results).join(pd.DataFrame(rows, columns=GAINS + TESTS, dtype=float))

@@ -39,20 +39,16 @@ def lead_analysis(rows: pd.DataFrame) -> pd.Series:
     return rows.sort_values(list(order), ascending=list(order.values())).iloc[0]
 
 
-def verdict(
-    rows: pd.DataFrame, differing: list[str], explaining: list[str], permutations: int
-) -> dict[str, str]:
+def verdict(rows: pd.DataFrame, differing: list[str], explaining: list[str], permutations: int) -> dict[str, str]:
     """`rows` are the cohort's rows of the trust table. The other lists name site and covariates."""
     lead = lead_analysis(rows)
     significant = lead["p_corrected"] <= LEVEL + 1e-12
     corrected = (rows["p"].notna() & ~rows["primary"]).sum() if not lead["primary"] else 1
     if lead["no_fmri"]:
         outcome, headline = "untested", "No analysis of fMRI was run, only of covariates."
-    elif explaining and (significant or lead["auc_low"] > 0.5):
+    elif explaining:
         outcome = "confounded"
-        headline = (
-            f"The groups differ in {_listed(explaining)}, and fMRI shows no clear difference beyond that."
-        )
+        headline = f"The groups differ in {_listed(explaining)}, and fMRI does not clearly separate them beyond that."
     elif significant:
         outcome, headline = "separates", "fMRI separates patients from controls better than chance."
     elif pd.isna(lead["p"]):
@@ -68,9 +64,7 @@ def verdict(
 
     details = [_score_sentence(lead), _baseline_sentence(lead)]
     if differing and outcome != "confounded":
-        held = (
-            ", but the scores still separate them after allowing for that" if outcome == "separates" else ""
-        )
+        held = ", but the scores still separate them after allowing for that" if outcome == "separates" else ""
         details.append(f"The groups differ in {_listed(differing)}{held}.")
     alone = rows[(rows["features"] == "covariates") & (rows["protocol"] == lead["protocol"])]
     if len(alone) and not lead["no_fmri"]:
@@ -80,11 +74,7 @@ def verdict(
 
 
 def _score_sentence(lead: pd.Series) -> str:
-    name = (
-        f"The primary analysis, {lead['analysis']},"
-        if lead["primary"]
-        else f"The strongest analysis, {lead['analysis']},"
-    )
+    name = f"The {'primary' if lead['primary'] else 'strongest'} analysis, {lead['analysis']},"
     sentence = (
         f"{name} has a balanced accuracy of {lead['balanced_accuracy']:.0%} "
         f"(95% interval {lead['balanced_accuracy_low']:.0%} to {lead['balanced_accuracy_high']:.0%}) "

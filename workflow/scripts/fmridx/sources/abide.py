@@ -38,9 +38,7 @@ def abide(cohort: Settings, study: Settings) -> Listing:
     listing = Listing("ABIDE", cohort["scans"] or "series", list(map(_subject, rows)), public=True)
     select(listing, cohort | {"control": cohort["control"] or "control"})
     if cohort["sample"] != "all":
-        listing.exclude(
-            f"in the {cohort['sample']} sample", lambda s: _outside_sample(s.columns, cohort["sample"])
-        )
+        listing.exclude(f"in the {cohort['sample']} sample", lambda s: _outside_sample(s.columns, cohort["sample"]))
     derivative = f"rois_{version['atlas']}" if listing.kind == "series" else "func_preproc"
     outputs = f"{ABIDE}/Outputs/{version['pipeline']}/{version['strategy']}"
     lacking = f"no {version['pipeline']}/{version['strategy']}/{derivative} file at {bucket.address}"
@@ -70,11 +68,7 @@ def _outside_sample(row: Row, sample: str) -> str | None:
     if sample == "quality_checked":
         strict = [row.get(name) for name in ("qc_rater_1", "qc_anat_rater_3", "qc_func_rater_3")]
         lenient = [row.get(name) for name in ("qc_anat_rater_2", "qc_func_rater_2")]
-        return (
-            None
-            if set(strict) == {"OK"} and set(lenient) <= {"OK", "maybe"}
-            else "not passed by ABIDE's raters"
-        )
+        return None if set(strict) == {"OK"} and set(lenient) <= {"OK", "maybe"} else "not passed by ABIDE's raters"
     return None
 
 
@@ -104,9 +98,7 @@ def _fetcher(
     def fetch(subject: Subject) -> list[Run]:
         for file_id in file_ids(subject):
             if path := bucket.fetch(f"{outputs}/{derivative}/{file_id}{ending}"):
-                mask = derivative == "func_preproc" and bucket.fetch(
-                    f"{outputs}/func_mask/{file_id}_func_mask.nii.gz"
-                )
+                mask = derivative == "func_preproc" and bucket.fetch(f"{outputs}/func_mask/{file_id}_func_mask.nii.gz")
                 site_tr = TR.get(subject.columns["site"].upper().partition("_")[0])
                 return [Run(str(path), tr or site_tr, str(mask) if mask else None)]
         return []

@@ -32,15 +32,10 @@ def adhd200(cohort: Settings, study: Settings) -> Listing:
         fetch, lacking = partial(_athena_runs, folder), f"no sfnwmrda scan in {folder}"
     else:
         bucket, layout = Service("fcp_indi", study), study["adhd200"]
-        paths = {
-            site: bucket.require(f"data/Projects/ADHD200/RawDataBIDS/{site}/participants.tsv")
-            for site in sites
-        }
+        paths = {site: bucket.require(f"data/Projects/ADHD200/RawDataBIDS/{site}/participants.tsv") for site in sites}
         tables = {site: read_phenotypes(path, ["participant_id"]) for site, path in paths.items()}
         fetch = partial(_bucket_runs, bucket, layout)
-        lacking = (
-            f"no {layout['space']} scan with confounds is listed under {bucket.address}/{layout['prefix']}"
-        )
+        lacking = f"no {layout['space']} scan with confounds is listed under {bucket.address}/{layout['prefix']}"
     listing = Listing("ADHD-200", "bold", [], public=True, denoise=not cohort["folder"])
     _enrol(listing, [_subject(row, site) for site, rows in tables.items() for row in rows])
     labelled = any(subject.columns["group"] for subject in listing.subjects)
@@ -58,11 +53,7 @@ def _subject(row: Row, site: str) -> Subject:
     name = subject_key(cells.pop("participant_id", "") or cells.pop("scandir id", "")).zfill(7)
     dx = fold(cells.get("dx", ""))
     group = (
-        "adhd"
-        if dx.startswith("adhd")
-        else "control"
-        if dx.startswith("typically")
-        else CODES.get(subject_key(dx), "")
+        "adhd" if dx.startswith("adhd") else "control" if dx.startswith("typically") else CODES.get(subject_key(dx), "")
     )
     age = cells.get("age", "") if number(cells.get("age", "")) else ""
     sex = SEXES.get(subject_key(cells.pop("gender", "")), "")

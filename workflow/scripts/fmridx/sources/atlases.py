@@ -63,9 +63,7 @@ def _harvard_oxford(study: Settings) -> Atlas:
             cortex, names = _harvard_oxford_part(archive, "cort", "Cortical")
             below, lower_names = _harvard_oxford_part(archive, "sub", "Subcortical")
     except (KeyError, EOFError, tarfile.TarError) as error:
-        raise InputError(
-            f"{path} is not FSL's Harvard-Oxford archive ({error}). Delete or replace it."
-        ) from None
+        raise InputError(f"{path} is not FSL's Harvard-Oxford archive ({error}). Delete or replace it.") from None
     labels = np.asarray(cortex.dataobj).astype(np.int16)
     for value, name in lower_names.items():
         if not any(word in name for word in NOT_NUCLEI):
@@ -78,9 +76,7 @@ def _harvard_oxford(study: Settings) -> Atlas:
     return merged, names
 
 
-def _harvard_oxford_part(
-    archive: tarfile.TarFile, short: str, long: str
-) -> tuple[nib.Nifti1Image, dict[int, str]]:
+def _harvard_oxford_part(archive: tarfile.TarFile, short: str, long: str) -> tuple[nib.Nifti1Image, dict[int, str]]:
     def read(name: str) -> bytes:
         stream = archive.extractfile(f"data/atlases/{name}")
         return stream.read() if stream else b""
@@ -95,8 +91,7 @@ def _cerebellum(study: Settings) -> Atlas:
     github = Service("github", study)
     pinned = github.address == "https://raw.githubusercontent.com"  # a mirror may hold another copy
     image, table = (
-        github.require(f"{CEREBELLUM}/{name}", md5 if pinned else None)
-        for name, md5 in CEREBELLUM_MD5.items()
+        github.require(f"{CEREBELLUM}/{name}", md5 if pinned else None) for name, md5 in CEREBELLUM_MD5.items()
     )
     return image, {region.label: region.name for region in read_regions_table(table)}
 
@@ -104,14 +99,10 @@ def _cerebellum(study: Settings) -> Atlas:
 def _own_atlas(path: Path) -> Atlas:
     """Any label image. A `.tsv` of the same name, as in BIDS, names its regions."""
     if not path.is_file():
-        raise InputError(
-            f"The atlas {path} does not exist. Use a label image, or one of: {', '.join(ATLASES)}, none."
-        )
+        raise InputError(f"The atlas {path} does not exist. Use a label image, or one of: {', '.join(ATLASES)}, none.")
     values = np.unique(read_volume(path)[0])
     if (values != values.round()).any() or values.min() < 0 or np.count_nonzero(values) < 2:
-        raise InputError(
-            f"{path} is not a label image. Give a whole number to each region, and 0 to the background."
-        )
+        raise InputError(f"{path} is not a label image. Give a whole number to each region, and 0 to the background.")
     table = path.with_name(path.name.removesuffix(".gz")).with_suffix(".tsv")
     names = {region.label: region.name for region in read_regions_table(table)} if table.is_file() else {}
     return path, {int(value): names.get(int(value), str(int(value))) for value in values if value}

@@ -36,46 +36,38 @@ SPECIFIC = {key for source in SOURCES.values() for key in source.needs + source.
 UNSET: Settings = {"sample": "all", "atlas": "aal", "group_column": "group", "filter": {}}
 
 
-def check_settings(name: str, cohort: Settings) -> None:
-    """Refuse a cohort that lacks a key of its source, or sets a key of another."""
+def misplaced_settings(name: str, cohort: Settings) -> list[str]:
+    """The keys of its source that a cohort lacks, and those of other sources that it sets."""
     kind = cohort["source"]
     source = SOURCES[kind]
     given = {key for key in SPECIFIC if cohort[key] not in (None, UNSET.get(key))}
     problems = [
-        f"Cohort {name}: the source `{kind}` needs `{key}`. Add it."
-        for key in source.needs
-        if key not in given
+        f"Cohort {name}: the source `{kind}` needs `{key}`. Add it." for key in source.needs if key not in given
     ]
     problems += [
         f"Cohort {name}: `{key}` does not apply to the source `{kind}`. Remove it."
         for key in sorted(given - {*source.needs, *source.takes})
     ]
-    if problems:
-        raise InputError(*problems)
+    return problems
 
 
 def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need_regions: bool) -> Listing:
     """List a cohort's subjects and fetch their files. A simulation is written under `folder`."""
     from fmridx.sources.naming import name_regions
 
-    check_settings(name, cohort)
     simulated = cohort["source"] == "simulated"
     if simulated:
         simulate = import_module("fmridx.sources.simulated").simulate
         cohort = cohort | simulate(cohort, Path(folder)) | {"source": "sheet"}
     source = cohort["source"]
-    listing: Listing = getattr(import_module(f"fmridx.sources.{SOURCES[source].module}"), source)(
-        cohort, study
-    )
+    listing: Listing = getattr(import_module(f"fmridx.sources.{SOURCES[source].module}"), source)(cohort, study)
     listing.simulated = simulated
     if cohort["denoise"] is not None:
         listing.denoise = cohort["denoise"]
     for run in (run for subject in listing.subjects for run in subject.runs):
         run.tr = run.tr or cohort["tr"]
     if cohort["scans"] not in (None, listing.kind):
-        listing.problems.append(
-            f"Cohort {name}: the source `{source}` has no `scans: {cohort['scans']}`. Remove it."
-        )
+        listing.problems.append(f"Cohort {name}: the source `{source}` has no `scans: {cohort['scans']}`. Remove it.")
     if (
         listing.kind == "series"
         and not simulated
@@ -105,9 +97,7 @@ def watched(cohort: Settings) -> str:
 
 
 def _own_files(cohort: Settings) -> Iterator[Path]:
-    paths = {
-        key: Path(cohort[key]).expanduser() for key in ("sheet", "regions", "atlas", "mask") if cohort[key]
-    }
+    paths = {key: Path(cohort[key]).expanduser() for key in ("sheet", "regions", "atlas", "mask") if cohort[key]}
     yield from paths.values()
     if "atlas" in paths:
         yield Path(str(paths["atlas"]).removesuffix(".gz").removesuffix(".nii") + ".tsv")
@@ -118,6 +108,4 @@ def _own_files(cohort: Settings) -> Iterator[Path]:
             yield from Path(cohort["folder"]).expanduser().glob(pattern)
     elif "sheet" in paths:
         table = read_participants(paths["sheet"])
-        yield from (
-            Path(locate(table, row[c])) for row in table.rows.values() for c in FILE_COLUMNS if row.get(c)
-        )
+        yield from (Path(locate(table, row[c])) for row in table.rows.values() for c in FILE_COLUMNS if row.get(c))

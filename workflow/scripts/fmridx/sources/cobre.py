@@ -38,10 +38,7 @@ class Article:
         if response is None:
             raise BadAnswer("HTTP 404 for the article")
         try:
-            return {
-                file["name"]: (file["download_url"], file["computed_md5"])
-                for file in response.json()["files"]
-            }
+            return {file["name"]: (file["download_url"], file["computed_md5"]) for file in response.json()["files"]}
         except (ValueError, KeyError, TypeError):
             raise BadAnswer("the answer is not figshare's list of files") from None
 

@@ -24,9 +24,7 @@ def fmriprep(cohort: Settings, study: Settings) -> Listing:
 
 def xcpd(cohort: Settings, study: Settings) -> Listing:
     files = _functional_files(cohort)
-    series = [
-        p for p in files if p.name.endswith("_timeseries.tsv") and entities(p).get("stat", "mean") == "mean"
-    ]
+    series = [p for p in files if p.name.endswith("_timeseries.tsv") and entities(p).get("stat", "mean") == "mean"]
     chosen = choose(
         _found([p for p in series if "atlas" in entities(p)], cohort, "*_timeseries.tsv"),
         cohort,
@@ -34,11 +32,7 @@ def xcpd(cohort: Settings, study: Settings) -> Listing:
     )
     runs = {}
     for path in chosen:
-        if not any(
-            entities(path).items() < entities(other).items()
-            for other in chosen
-            if other.parent == path.parent
-        ):
+        if not any(entities(path).items() < entities(other).items() for other in chosen if other.parent == path.parent):
             # Otherwise this file is XCP-D's own concatenation of the runs beside it.
             motion = companion(path, list(path.parent.iterdir()), ("_motion.tsv",))
             runs[path] = Run(str(path), confounds=motion)
@@ -76,9 +70,7 @@ def _sidecar_tr(path: Path) -> float | None:
 def _listing(kind: str, runs: dict[Path, Run], cohort: Settings, denoise: bool) -> Listing:
     path = Path(cohort["sheet"] or Path(cohort["folder"], "participants.tsv")).expanduser()
     if not path.exists():
-        raise InputError(
-            f"{path} does not exist. Set `sheet` to the participants table, with each subject's group."
-        )
+        raise InputError(f"{path} does not exist. Set `sheet` to the participants table, with each subject's group.")
     table = read_participants(path, cohort["group_column"])
     listing = Listing(str(path), kind, merge_rows(table), denoise=denoise, problems=table.problems)
     by_subject: dict[str, list[Run]] = defaultdict(list)

@@ -27,17 +27,11 @@ def gather(
     asked: set[str] = set()
     while batch := [s for label, n in places.items() for s in [s for s in waiting if s.label == label][:n]]:
         with parallel() as pmap:
-            for subject, runs in zip(
-                batch, progress(pmap(fetch, batch), "Downloading", len(batch)), strict=True
-            ):
+            for subject, runs in zip(batch, progress(pmap(fetch, batch), "Downloading", len(batch)), strict=True):
                 subject.runs = runs
                 places[subject.label] -= bool(runs)
                 asked.add(subject.id)
         waiting = [subject for subject in waiting if subject.id not in asked]
-    listing.exclude(
-        "with files", lambda subject: lacking if subject.id in asked and not subject.runs else None
-    )
+    listing.exclude("with files", lambda subject: lacking if subject.id in asked and not subject.runs else None)
     if waiting:
-        listing.exclude(
-            "drawn", lambda subject: None if subject.runs else "not drawn for the `holdout` sizes"
-        )
+        listing.exclude("drawn", lambda subject: None if subject.runs else "not drawn for the `holdout` sizes")

@@ -25,9 +25,7 @@ class Grid:
 
     @classmethod
     def of(cls, image: nib.Nifti1Image) -> "Grid":
-        return cls(
-            tuple(map(int, image.shape[:3])), tuple(map(tuple, (image.affine.round(4) + 0.0).tolist()))
-        )
+        return cls(tuple(map(int, image.shape[:3])), tuple(map(tuple, (image.affine.round(4) + 0.0).tolist())))
 
     @property
     def affine(self) -> np.ndarray:
@@ -60,11 +58,7 @@ def _reading(path: PathLike) -> Iterator[None]:
     except (OSError, EOFError, zlib.error, ImageFileError, HeaderDataError) as error:
         if not Path(path).exists():
             raise InputError(f"{path} does not exist. Correct the path.") from None
-        cause = (
-            "may not be read by you"
-            if isinstance(error, PermissionError)
-            else "is cut short or is no NIfTI image"
-        )
+        cause = "may not be read by you" if isinstance(error, PermissionError) else "is cut short or is no NIfTI image"
         raise InputError(f"{path} {cause}. Check it, or copy it again.") from None
 
 
@@ -72,9 +66,7 @@ def _open(path: PathLike) -> nib.Nifti1Image:
     with _reading(path):
         image = nib.load(path)
     if not isinstance(image, nib.Nifti1Image) or image.get_data_dtype().kind not in "fiu":
-        raise InputError(
-            f"{path} is not a volume of numbers in one NIfTI file. Convert it to .nii or .nii.gz."
-        )
+        raise InputError(f"{path} is not a volume of numbers in one NIfTI file. Convert it to .nii or .nii.gz.")
     if not np.isfinite(image.affine).all() or np.linalg.det(image.affine) == 0:
         raise InputError(f"{path} has no usable affine. Mend its header.")
     return image
@@ -85,9 +77,7 @@ def open_scan(path: PathLike) -> nib.Nifti1Image:
     if image.ndim != 4 or image.shape[3] == 1:
         dimensions = 3 if image.shape[3:] == (1,) else image.ndim
         shape = " x ".join(map(str, image.shape))
-        raise InputError(
-            f"{path} is a {dimensions}D image ({shape}). Give the 4D scan, with one volume a time point."
-        )
+        raise InputError(f"{path} is a {dimensions}D image ({shape}). Give the 4D scan, with one volume a time point.")
     return image
 
 

@@ -60,9 +60,7 @@ class Listing:
     def load(cls, path: PathLike) -> "Listing":
         saved = read_json(path)
         parts = {
-            "subjects": [
-                Subject(**s | {"runs": [Run(**run) for run in s["runs"]]}) for s in saved["subjects"]
-            ],
+            "subjects": [Subject(**s | {"runs": [Run(**run) for run in s["runs"]]}) for s in saved["subjects"]],
             "regions": [Region(**region) for region in saved["regions"]],
             "excluded": list(map(tuple, saved["excluded"])),
             "counts": list(map(tuple, saved["counts"])),

@@ -31,9 +31,7 @@ def read_series(path: PathLike) -> Matrix:
     if names == [str(i) for i in range(values.shape[1])]:
         names = None  # the header that pandas writes for an unnamed table
     if names and not all(names):
-        raise InputError(
-            f"{path}: column {names.index('') + 1} has no name in the header. Name it, or delete it."
-        )
+        raise InputError(f"{path}: column {names.index('') + 1} has no name in the header. Name it, or delete it.")
     gaps = ~np.isfinite(values)
     if (holes := np.argwhere(gaps & ~gaps.all(axis=0))).size:
         time, column = holes[0] + 1
@@ -66,15 +64,8 @@ def _read_array(path: PathLike) -> np.ndarray:
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Correct the path.") from None
     except (OSError, ValueError, EOFError):
-        raise InputError(
-            f"{path} is cut short or holds no plain array. Save it again with numpy.save."
-        ) from None
-    if (
-        not isinstance(values, np.ndarray)
-        or values.ndim != 2
-        or not values.size
-        or values.dtype.kind not in "fiu"
-    ):
+        raise InputError(f"{path} is cut short or holds no plain array. Save it again with numpy.save.") from None
+    if not isinstance(values, np.ndarray) or values.ndim != 2 or not values.size or values.dtype.kind not in "fiu":
         raise InputError(f"{path} does not hold a 2D array of numbers. Save one row a time point.")
     return values.astype(float)
 
@@ -84,9 +75,7 @@ def _parse(path: PathLike, lines: Lines) -> Matrix:
     typical = plain[len(plain) // 2][1] if plain else ""
     delimiter = _delimiter(typical)
     least = min(2, len(_cells(typical, delimiter)))
-    start = next(
-        (k for k, (_, line) in enumerate(plain) if _is_numbers(_cells(line, delimiter), least)), None
-    )
+    start = next((k for k, (_, line) in enumerate(plain) if _is_numbers(_cells(line, delimiter), least)), None)
     if start is None or len(plain) - start < 2:
         raise InputError(
             f"{path} has no rows of numbers. Give one row a time point and one column a region; "
@@ -104,9 +93,7 @@ def _parse(path: PathLike, lines: Lines) -> Matrix:
     if header and len(header) == stop - 1:
         header = ["", *header]  # R heads no column of row names
     if header and len(header) != stop:
-        raise InputError(
-            f"{path} has {len(header)} names in its header, over {stop} columns. Name each column once."
-        )
+        raise InputError(f"{path} has {len(header)} names in its header, over {stop} columns. Name each column once.")
     return Matrix(values[:, start:stop], header[start:] or None)
 
 
@@ -116,9 +103,7 @@ def _delimiter(line: str) -> str:
         if delimiter in line.strip():
             return delimiter
     words = line.replace('"', "").split()
-    spaced = len(words) > 1 and all(
-        is_missing(word) or number(word.rstrip(",")) is not None for word in words
-    )
+    spaced = len(words) > 1 and all(is_missing(word) or number(word.rstrip(",")) is not None for word in words)
     return "," if "," in line and (not spaced or re.search(r"\s,|,\s", line)) else " "
 
 
@@ -139,13 +124,9 @@ def _is_label_row(cells: list[str], rest: Lines, delimiter: str) -> bool:
     labels = [cell for cell in cells if number(cell) is not None]
     if not all(label.isdecimal() for label in labels) or len(set(labels)) < max(len(labels), 2):
         return False
-    decimals = any(
-        number(cell) and not cell.lstrip("-").isdecimal() for cell in _cells(rest[0][1], delimiter)
-    )
+    decimals = any(number(cell) and not cell.lstrip("-").isdecimal() for cell in _cells(rest[0][1], delimiter))
     values = list(map(int, labels))
-    return decimals or (
-        values == sorted(values) and (len(values) > 9 or values[-1] - values[0] < len(values))
-    )
+    return decimals or (values == sorted(values) and (len(values) > 9 or values[-1] - values[0] < len(values)))
 
 
 def _header(line: str, delimiter: str, width: int) -> list[str]:
@@ -166,15 +147,11 @@ def _header(line: str, delimiter: str, width: int) -> list[str]:
 
 def _values(path: PathLike, lines: Lines, delimiter: str) -> np.ndarray:
     try:  # ten times faster than going cell by cell
-        return np.loadtxt(
-            [line for _, line in lines], delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2
-        )
+        return np.loadtxt([line for _, line in lines], delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2)
     except ValueError:
         rows = {i: _cells(line, delimiter) for i, line in lines}
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
-    marks = {
-        mark for cells in rows.values() for cell in cells if cell != "." for mark in ".," if mark in cell
-    }
+    marks = {mark for cells in rows.values() for cell in cells if cell != "." for mark in ".," if mark in cell}
     values = np.full((len(rows), width), np.nan)
     for row, (line, cells) in zip(values, rows.items(), strict=True):
         if len(cells) < width or any(cells[width:]):

@@ -37,15 +37,11 @@ def read_participants(path: PathLike, group_column: str = "group") -> Table:
     typed = read_table(path, SUBJECT_HEADINGS)
     renamed = _headings(typed, group_column)
     table = Table(typed.path, list(renamed.values()), problems=typed.problems)
-    table.problems += [
-        formula_problem(f"{path}, header", name) for name in table.headings if is_formula(name)
-    ]
+    table.problems += [formula_problem(f"{path}, header", name) for name in table.headings if is_formula(name)]
     for line, cells in typed.rows.items():
         row = {name: cells[heading] for heading, name in renamed.items()}
         if not row["subject"]:
-            table.problems.append(
-                f"{path}, line {line}: the row has no subject ID. Add one, or delete the row."
-            )
+            table.problems.append(f"{path}, line {line}: the row has no subject ID. Add one, or delete the row.")
             continue
         for name, text in row.items():
             try:
@@ -143,9 +139,7 @@ def _merge(table: Table, by_line: dict[int, Row], scan_column: str | None) -> Su
     for name in table.headings:
         given = [row[name] for row in rows if row[name]]
         if name in ONE_A_SUBJECT and len(set(given)) > 1:
-            table.problems.append(
-                f"{where}: the rows differ in {name} ({', '.join(given)}). Make them agree."
-            )
+            table.problems.append(f"{where}: the rows differ in {name} ({', '.join(given)}). Make them agree.")
         if name == "motion" and len(given) > 1 and None not in map(number, given):
             given = [f"{sum(map(float, given)) / len(given):.12g}"]
         if name not in ("subject", *RUN_COLUMNS):

@@ -13,9 +13,7 @@ def read_phenotypes(path: PathLike, required: list[str]) -> list[Row]:
     """The rows, with blanks for unknown values. Required columns take the spelling given here."""
     table = read_table(path, required)
     table.problems += [
-        f"{path} has no column {name}. Delete it, and check the mirror."
-        for name in required
-        if not table.find(name)
+        f"{path} has no column {name}. Delete it, and check the mirror." for name in required if not table.find(name)
     ]
     if table.problems:
         raise InputError(*table.problems)

@@ -24,17 +24,11 @@ def read_regions_table(path: PathLike) -> list[Region]:
         value = number(row[label]) if label else float(position)
         centre = [number(row[axis]) for axis in axes if not is_missing(row[axis])]
         if not row[name] or value is None or not value.is_integer():
-            table.problems.append(
-                f"{path}, line {line}: give the region a name, and a whole number as its label."
-            )
+            table.problems.append(f"{path}, line {line}: give the region a name, and a whole number as its label.")
         elif None in centre or len(centre) not in (0, len(axes)):
-            table.problems.append(
-                f"{path}, line {line}: give x, y and z as plain numbers, or leave all three blank."
-            )
+            table.problems.append(f"{path}, line {line}: give x, y and z as plain numbers, or leave all three blank.")
         elif seen & {value, fold(row[name])}:
-            table.problems.append(
-                f"{path}, line {line}: the name or label of {row[name]} is repeated. Keep one."
-            )
+            table.problems.append(f"{path}, line {line}: the name or label of {row[name]} is repeated. Keep one.")
         else:
             seen |= {value, fold(row[name])}
             regions.append(Region(int(value), row[name], [x for x in centre if x is not None] or None))

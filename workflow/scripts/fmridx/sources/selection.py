@@ -132,9 +132,7 @@ def _filter_values(listing: Listing, column: str, values: list[str]) -> None:
 def _filter_range(listing: Listing, column: str, rule: Settings) -> None:
     limits = {end: number(str(limit)) for end, limit in rule.items()}
     if not limits or set(limits) - {"min", "max"} or None in limits.values():
-        listing.problems.append(
-            f"`filter`: the range for {column} is {rule}. Give `min`, `max` or both, as numbers."
-        )
+        listing.problems.append(f"`filter`: the range for {column} is {rule}. Give `min`, `max` or both, as numbers.")
         return
     if odd := [text for text in _values(listing, column) if number(text) is None or "," in text]:
         listing.problems.append(
@@ -165,17 +163,11 @@ def _label(listing: Listing, cohort: Settings, all_groups: list[str]) -> None:
     if control is None:
         listing.problems.append(f"Set `control` to the control group of {listing.origin}. {choices}")
         return
-    if unknown := [
-        name for name in [control, *patients] if value_key(name) not in map(value_key, all_groups)
-    ]:
-        listing.problems.append(
-            f"{listing.origin} has no group {unknown[0]!r}. Correct the config. {choices}"
-        )
+    if unknown := [name for name in [control, *patients] if value_key(name) not in map(value_key, all_groups)]:
+        listing.problems.append(f"{listing.origin} has no group {unknown[0]!r}. Correct the config. {choices}")
         return
     others = [group for group in _values(listing, "group") if value_key(group) != value_key(control)]
-    patients = (
-        patients or [group for group in others if not is_missing(group)] or (["NA"] if "NA" in others else [])
-    )
+    patients = patients or [group for group in others if not is_missing(group)] or (["NA"] if "NA" in others else [])
     if len(patients) > 1 and not cohort["patient"]:
         listing.problems.append(
             f"{listing.origin} has more than two groups. "
@@ -215,11 +207,7 @@ def limit_motion(listing: Listing, limit: float | None) -> None:
 
     def reason(subject: Subject) -> str | None:
         motion = number(subject.columns.get("motion", ""))
-        return (
-            f"mean motion of {motion:.3g} mm exceeds {limit} mm"
-            if motion and limit and motion > limit
-            else None
-        )
+        return f"mean motion of {motion:.3g} mm exceeds {limit} mm" if motion and limit and motion > limit else None
 
     if limit is not None:
         listing.exclude(f"within {limit} mm of mean motion", reason)

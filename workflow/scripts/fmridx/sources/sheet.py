@@ -13,21 +13,15 @@ SCAN_COLUMNS = {"series": "timeseries", "bold": "bold"}
 def sheet(cohort: Settings, study: Settings) -> Listing:
     table = read_participants(Path(cohort["sheet"]).expanduser(), cohort["group_column"])
     filled = {name for row in table.rows.values() for name, text in row.items() if text}
-    kinds = [
-        kind for kind, column in SCAN_COLUMNS.items() if column in filled and cohort["scans"] in (kind, None)
-    ]
+    kinds = [kind for kind, column in SCAN_COLUMNS.items() if column in filled and cohort["scans"] in (kind, None)]
     if not kinds:
         wanted = f"`{SCAN_COLUMNS[cohort['scans']]}`" if cohort["scans"] else "`timeseries` or `bold`"
-        raise InputError(
-            *table.problems, f"{table.path} names no scans. List their paths in a {wanted} column."
-        )
+        raise InputError(*table.problems, f"{table.path} names no scans. List their paths in a {wanted} column.")
     if len(kinds) > 1:
         raise InputError(
             f"{table.path} has both `timeseries` and `bold`. Choose with `scans: series` or `scans: bold`."
         )
     subjects = merge_rows(table, SCAN_COLUMNS[kinds[0]])
-    listing = Listing(
-        str(table.path), kinds[0], subjects, denoise="confounds" in filled, problems=table.problems
-    )
+    listing = Listing(str(table.path), kinds[0], subjects, denoise="confounds" in filled, problems=table.problems)
     select(listing, cohort)
     return listing

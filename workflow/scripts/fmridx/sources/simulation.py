@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 SHAPE = (13, 16, 13)
 AFFINE = np.array([[12.0, 0, 0, -72], [0, 12, 0, -106], [0, 0, 12, -60], [0, 0, 0, 1]])  # MNI, 12 mm
 CENTRE, RADII = np.array([0, -18, 12]), np.array([68, 86, 62])
-PLANTED_PLACE, PLANTED_RADIUS = np.array([-36, -10, 24]), 22  # mm: where patients' voxels share a signal
+PLANTED_PLACE, PLANTED_RADIUS = np.array([-36, -10, 24]), 22  # mm: where patients' voxels lose coherence
 PLANTED_EDGES = {(0, 1): -0.3, (2, 3): -0.3, (-3, -2): 0.2}  # (source, target): patients' change at effect 1
 
 _MILLIMETRES = np.moveaxis(np.indices(SHAPE), 0, -1) @ AFFINE[:3, :3].T + AFFINE[:3, 3]
@@ -20,6 +20,7 @@ class Person(NamedTuple):
     age: float
     sex: str
     motion: float
+    scanner: float  # the strength of the signal that is peculiar to the site
 
 
 def true_influences(regions: int) -> np.ndarray:
@@ -35,12 +36,11 @@ def draw_person(index: int, sites: int, confound: str, rng: np.random.Generator)
     site, turn = index % sites, index // sites
     patient = (turn % 5 == 0) == bool(site % 2) if confound == "site" else turn % 2 == 0
     motion = rng.lognormal(np.log(0.3 if patient and confound == "motion" else 0.1), 0.35)
-    return Person(site, patient, round(rng.uniform(10, 40), 1), str(rng.choice(["F", "M"])), round(motion, 3))
+    age, sex = round(rng.uniform(10, 40), 1), str(rng.choice(["F", "M"]))
+    return Person(site, patient, age, sex, round(motion, 3), scanner=0.8 if confound == "site" else 0.2)
 
 
-def draw_series(
-    person: Person, regions: int, length: int, effect: float, rng: np.random.Generator
-) -> np.ndarray:
+def draw_series(person: Person, regions: int, length: int, effect: float, rng: np.random.Generator) -> np.ndarray:
     """(time, region) from x = Bx + u with skewed noise, plus a signal that the site and head motion share out."""
     influences = true_influences(regions)
     influences += (influences != 0) * rng.normal(0, 0.05, influences.shape)
@@ -48,7 +48,7 @@ def draw_series(
         influences[target, source] += person.patient * effect * change
     noise = rng.exponential(size=(length, regions))
     series = np.linalg.solve(np.eye(regions) - influences, noise.T).T
-    site_pattern = np.random.default_rng(person.site).normal(0, 0.2, regions)
+    site_pattern = np.random.default_rng(person.site).normal(0, person.scanner, regions)
     return series + rng.normal(size=(length, 2)) @ [site_pattern, np.full(regions, 1.5 * person.motion)]
 
 
@@ -66,15 +66,11 @@ def atlas(regions: int) -> np.ndarray:
     return (inside * (distances.argmin(axis=-1) + 1)).astype(np.int16)
 
 
-def draw_scan(
-    series: np.ndarray, labels: np.ndarray, local_effect: float, rng: np.random.Generator
-) -> np.ndarray:
-    """(x, y, z, time): each region's series, smooth noise, and the planted local signal."""
+def draw_scan(series: np.ndarray, labels: np.ndarray, local_effect: float, rng: np.random.Generator) -> np.ndarray:
+    """(x, y, z, time): each region's series, smooth noise, and the planted local noise."""
     length = len(series)
     scan = series.T[labels - 1] + 3 * gaussian_filter(rng.normal(size=(*SHAPE, length)), (0.6, 0.6, 0.6, 0))
     offset = _MILLIMETRES - PLANTED_PLACE
     place = np.linalg.norm(offset, axis=-1) <= PLANTED_RADIUS
-    # Neighbouring voxels take it with opposite signs, so it leaves the region averages nearly alone.
-    signs = (-1) ** np.indices(SHAPE).sum(axis=0)
-    scan[place] += 0.6 * local_effect * np.outer(signs[place], rng.normal(size=length))
+    scan[place] += 1.8 * local_effect * rng.normal(size=(place.sum(), length))
     return ((100 + scan) * (labels > 0)[..., None]).astype(np.float32)

@@ -103,9 +103,7 @@ def _worksheets(path: Path) -> list[list[Line]]:
     try:
         book, typed = (openpyxl.load_workbook(path, data_only=computed) for computed in (True, False))
     except (OSError, KeyError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{path} cannot be read as a workbook ({error}). Check the path, or save it again."
-        ) from None
+        raise InputError(f"{path} cannot be read as a workbook ({error}). Check the path, or save it again.") from None
 
     def text(cell: Any) -> str:
         """A formula that was never computed stays as typed, and is refused like any other."""
@@ -134,9 +132,7 @@ def _table(path: Path, lines: list[Line]) -> Table:
                 "Quote any cell that holds the separator, such as a decimal comma in a comma-separated file."
             )
         elif any(_swallows_rows(cell, width) for cell in cells):
-            table.problems.append(
-                f'{path}, before line {line}: a quotation mark (") is never closed. Remove it.'
-            )
+            table.problems.append(f'{path}, before line {line}: a quotation mark (") is never closed. Remove it.')
         else:
             table.rows[line] = {heading: cells[i] if i < len(cells) else "" for i, heading in named.items()}
     return table

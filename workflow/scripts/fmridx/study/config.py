@@ -8,12 +8,15 @@ from typing import Any
 import yaml
 
 from fmridx.errors import InputError
+from fmridx.limits import MAX_RADIUS, embedding_megabytes
+from fmridx.sources.catalog import misplaced_settings
 from fmridx.study.analyses import DEFAULT_ANALYSES, VOLUME_FEATURES
 from fmridx.study.bundle import ROOT
 from fmridx.study.schema import config_schema, conform, mistakes, read_schema, suggestion
 
 Config = dict[str, Any]
 DEFAULT_CONFIG = Path("config/config.yaml")
+USUAL_VOXELS = 68_000
 _SAFE_NAME = re.compile(r"[A-Za-z0-9][\w-]*(\.[\w-]+)*", re.ASCII)
 
 
@@ -23,7 +26,8 @@ def study_config(given: Config, files: Sequence[str | Path]) -> Config:
     Unless that names cohorts, it is laid over the working directory's config/config.yaml, or else the demo's.
     """
     given = _restore_text(given, files)
-    if "cohorts" not in {str(key).lower() for key in given}:
+    given = {str(key).lower(): value for key, value in given.items()}
+    if "cohorts" not in given:
         path = DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else ROOT / DEFAULT_CONFIG
         base = _read(path)
         if "analyses" in given:
@@ -61,11 +65,23 @@ def _contradictions(config: Config) -> Iterator[str]:
         for name in filter(None, names):
             if name not in cohorts:
                 yield f"`{where}` names the unknown cohort `{name}`. {suggestion(name, cohorts)}"
+    for name, cohort in cohorts.items():
+        yield from misplaced_settings(name, cohort)
+        if name in _pooled(cohorts, name, len(cohorts)):
+            yield f"Cohort {name} pools itself. Take it out of its `cohorts`."
+    if (radius := config["lle"]["radius"]) > MAX_RADIUS:
+        gigabytes = embedding_megabytes(USUAL_VOXELS, radius, config["max_components"], 200) / 1024
+        yield f"`lle.radius`: a 3 mm scan would need about {gigabytes:,.1f} GB. The limit is radius {MAX_RADIUS}."
     for name, analysis in analyses.items():
         yield from (f"`analyses.{name}`: {problem}" for problem in _analysis_problems(analysis))
     known = list(analyses or DEFAULT_ANALYSES)
     if config["primary"] and config["primary"] not in known:
         yield f"`primary` names no analysis. {suggestion(config['primary'], known)}"
+
+
+def _pooled(cohorts: Config, name: str, depth: int) -> set[str]:
+    members = set(cohorts.get(name, {}).get("cohorts") or []) if depth else set()
+    return members.union(*(_pooled(cohorts, member, depth - 1) for member in members))
 
 
 def _analysis_problems(analysis: Config) -> Iterator[str]:
@@ -96,7 +112,7 @@ class _AsTyped(yaml.SafeLoader):
             if keys.count(key.value) > 1:
                 where = f"{key.start_mark.name}, line {key.start_mark.line + 1}"
                 raise InputError(f"{where}: `{key.value}` is given twice. Keep one.")
-            if key.value in ("control", "patient") and isinstance(value, yaml.ScalarNode):
+            if key.value.lower() in ("control", "patient") and isinstance(value, yaml.ScalarNode):
                 value.tag = value.tag if value.tag.endswith(":null") else "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
 

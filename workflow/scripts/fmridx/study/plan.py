@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fmridx.errors import InputError
+from fmridx.limits import check_embedding
 from fmridx.study.analyses import (
     DEFAULT_ANALYSES,
     REGION_FEATURES,
@@ -36,9 +37,7 @@ def chosen_analyses(config: Config) -> dict[str, Analysis]:
 def all_analyses(config: Config) -> dict[str, Analysis]:
     """The chosen analyses, and each baseline that might stand beside one."""
     chosen = chosen_analyses(config)
-    added = {
-        _baseline_name(f, a): baseline(f, a) | {"added": True} for a in chosen.values() for f in BASELINES
-    }
+    added = {_baseline_name(f, a): baseline(f, a) | {"added": True} for a in chosen.values() for f in BASELINES}
     return added | chosen
 
 
@@ -50,6 +49,10 @@ def plan(config: Config, facts: Mapping[str, Facts]) -> list[Run]:
         runs += [Run(cohort, name, analysis) for cohort, reason in reasons.items() if not reason]
         if analysis["cohorts"] or (config["analyses"] and all(reasons.values())):
             problems += [f"Analysis {name} cannot run on {c}: {why}" for c, why in reasons.items() if why]
+    for run in runs:
+        if "lle" in run.analysis["features"]:
+            sizes = facts[run.cohort]
+            check_embedding(sizes.voxels, config["lle"]["radius"], config["max_components"], sizes.time_points)
     if problems:
         raise InputError(*problems)
     return runs + list(_baselines(runs, config, facts)) if config["baselines"] else runs
@@ -80,11 +83,7 @@ def _baselines(runs: list[Run], config: Config, facts: Mapping[str, Facts]) -> I
         for name in (_baseline_name(features, run.analysis) for features in BASELINES):
             added = Run(run.cohort, name, analyses[name])
             there = any(r.cohort == run.cohort and same_method(r.analysis, added.analysis) for r in present)
-            if (
-                not there
-                and facts[run.cohort].labelled
-                and not _obstacle(added.analysis, run.cohort, facts, config)
-            ):
+            if not there and facts[run.cohort].labelled and not _obstacle(added.analysis, run.cohort, facts, config):
                 present.append(added)
                 yield added
 

@@ -215,9 +215,7 @@ def _measure_ratios(products: np.ndarray, layout: tuple, ratios: np.ndarray, vox
 
 
 @kernel
-def _solve_by_lanczos(
-    gram: np.ndarray, ridge: float, basis: np.ndarray, bands: np.ndarray, weights: np.ndarray
-) -> int:
+def _solve_by_lanczos(gram: np.ndarray, ridge: float, basis: np.ndarray, bands: np.ndarray, weights: np.ndarray) -> int:
     """Add a multiple of (G + ridge I)⁻¹ 1 to `weights`, as conjugate gradients do; return the steps taken."""
     direction = np.zeros(len(weights))
     pivot, residual, link = 1.0, 1.0, 0.0

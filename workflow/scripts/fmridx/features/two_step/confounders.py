@@ -23,9 +23,7 @@ def dependent_groups(series: Sequence[np.ndarray], influences: np.ndarray) -> li
     linked = (strength > WEAKEST) & (chi_square > chdtri(4, LEVEL / (m * (m - 1) / 2)))
     count, labels = connected_components(linked)
     members = (np.flatnonzero(labels == label) for label in range(count))
-    groups = [
-        (group.tolist(), float((strength * linked)[group].max())) for group in members if len(group) > 1
-    ]
+    groups = [(group.tolist(), float((strength * linked)[group].max())) for group in members if len(group) > 1]
     return sorted(groups, key=lambda group: -group[1])
 
 

@@ -24,9 +24,7 @@ def for_one(edges: Edges, correlation: np.ndarray, weights: np.ndarray, ridge: n
         np.linalg.inv(correlation[parents][:, parents] / variance + np.diag(ridge[row] + DAMPING))
         for parents, variance, row in zip(edges.skeleton, variances, edges.rows, strict=True)
     ]
-    return lambda g: np.concatenate(
-        [inverse @ g[row] for row, inverse in zip(edges.rows, inverses, strict=True)]
-    )
+    return lambda g: np.concatenate([inverse @ g[row] for row, inverse in zip(edges.rows, inverses, strict=True)])
 
 
 def for_many(

@@ -64,9 +64,7 @@ class PooledICA:
         return value, self.edges.weights(gradient) + sparsity * smooth_abs_slope(weights)
 
     def preconditioner(self, weights: np.ndarray, sparsity: np.ndarray) -> Preconditioner:
-        return curvature.for_one(
-            self.edges, self.correlation, weights, sparsity * smooth_abs_curvature(weights)
-        )
+        return curvature.for_one(self.edges, self.correlation, weights, sparsity * smooth_abs_curvature(weights))
 
     def fit(self, start: np.ndarray, sparsity: np.ndarray, tol: float, budget: int) -> Solution:
         return minimise(

@@ -50,9 +50,7 @@ class Subject:
             self.share * self.edges.weights(score + inverse + push) + sparsity * smooth_abs_slope(weights),
         )
 
-    def fit_alone(
-        self, start: np.ndarray, others: FusionField, fusion: float, tol: float, budget: int
-    ) -> Solution:
+    def fit_alone(self, start: np.ndarray, others: FusionField, fusion: float, tol: float, budget: int) -> Solution:
         """Fit (edge,) weights, fused with a strength of `fusion` to each of some fixed subjects."""
         correlation = pooled_correlation([self.scan])
 
@@ -115,9 +113,7 @@ def fit_jointly(
             if converged or left < 1:
                 return Solution(weights, joint.steepness, int(used.max()), converged)
             late = np.flatnonzero(joint.steepness > 0.9 * tol).tolist()
-            alone = partial(
-                Subject.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left
-            )
+            alone = partial(Subject.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left)
             fits = pooled.spread(alone, [subjects[i] for i in late], weights[late])
             for i, fit in zip(late, fits, strict=True):
                 weights[i] = fit.weights

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/installed
+	$(BIN)/snakemake --cores $(CORES) --quiet rules
+	@echo "Open results/report.html"
+
+test: .venv/installed
+	$(BIN)/pytest -n auto --dist loadgroup
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+benchmarks: .venv/installed
+	$(BIN)/python -m benchmarks.run
+
+.venv/installed: pyproject.toml envs/requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint envs/requirements.txt --editable ".[dev]"
+	touch $@
