@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks settings
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
@@ -20,6 +20,9 @@ lint: .venv/installed
 
 benchmarks: .venv/installed
 	$(BIN)/python -m benchmarks.run
+
+settings: .venv/installed
+	$(BIN)/python docs/settings.py
 
 .venv/installed: pyproject.toml envs/requirements.txt
 	$(PYTHON) -m venv .venv

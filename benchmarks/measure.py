@@ -1,7 +1,7 @@
 """What every benchmark shares: a row of the table, a stopwatch, and the real data.
 
-A topic module has `CASES`, a list of functions without arguments that each return a `Row`. The runner
-calls each in a fresh process with one thread, and adds that process's peak memory to the row.
+A topic module has `CASES`, a list of functions without arguments that each return a `Row` or a list of them.
+The runner calls each in a fresh process with one thread, and adds that process's peak memory to the row.
 """
 
 import os

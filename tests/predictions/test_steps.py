@@ -6,9 +6,13 @@ from sklearn.covariance import LedoitWolf
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from fmridx.features import covariance
+from fmridx.files import write_table
 from fmridx.predictions import steps
+from fmridx.predictions.dataset import load_dataset
+from fmridx.predictions.evaluate import evaluate
 from fmridx.predictions.logistic import fit_dual
-from tests.cohorts import simulated_study
+from fmridx.study.analyses import analysis
+from tests.cohorts import SETTINGS, simulated_study, subject_table
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +64,19 @@ def test_the_dual_solver_matches_scikit_learn(columns):
     for C, dual in zip((1, 100), fit_dual(X @ X.T, y, costs).T, strict=True):
         theirs = LogisticRegression(C=C, fit_intercept=False, tol=1e-10, max_iter=5000).fit(X, y, weights)
         assert X.T @ dual == pytest.approx(theirs.coef_[0], abs=5e-3)
+
+
+def test_separate_fits_are_put_on_one_scale_for_transfer(tmp_path):
+    rng, files = np.random.default_rng(0), {"subjects": [], "causal": [], "regions": tmp_path / "regions.tsv"}
+    files["regions"].write_text("label\tname\tx\ty\tz\n1\ta\t\t\t\n2\tb\t\t\t\n")
+    for name, (centre, spread) in {"one": (0.5, 0.01), "two": (0.1, 0.03)}.items():
+        labels = np.arange(30) % 2
+        write_table(tmp_path / f"{name}.tsv", subject_table(labels))
+        values = centre + spread * (rng.normal(size=(30, 2)) + 4 * labels[:, None])
+        np.savez(tmp_path / f"{name}.npz", noise_variance=values)
+        files["subjects"].append(tmp_path / f"{name}.tsv")
+        files["causal"].append(tmp_path / f"{name}.npz")
+    parts = [("one", "all", "train"), ("two", "all", "holdout")]
+    data = load_dataset(analysis(["noise_variance"], "forward_svm"), parts, files, {"refit": True})
+    predictions, _ = evaluate(data, "forward_svm", "transfer", SETTINGS)
+    assert (predictions["predicted"] == predictions["group"]).mean() > 0.9

@@ -133,16 +133,18 @@ def test_a_kill_in_each_heavy_stage_and_a_full_disk_leave_the_results_unchanged(
     options = {"config": CONFIG, "root": study.library.parents[2]}
     snakemake(study.folder, "results/work/cohorts/c.json", **options)
 
+    causal, lle = (f"results/{name}" for name in names[:2])
+
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (14_000, 14_000))
 
-    line = command(study.folder, "accuracy", "--quiet", "rules", "--until", "lle_reference", **options)
+    line = command(study.folder, lle, "--quiet", "rules", **options)
     full = subprocess.run(line, preexec_fn=small_disk, capture_output=True, text=True)
     assert full.returncode and "logs/lle_reference" in full.stderr
     assert not list(study.folder.glob("results/work/lle/*/*"))
 
-    for stage in ("two_step", "embed", "predict", "permute"):
-        line = command(study.folder, "accuracy", TEST, "--until", stage, **options)
+    for stage, target in {"two_step": causal, "embed": lle, "predict": lle, "permute": TEST}.items():
+        line = command(study.folder, target, **options)
         process = subprocess.Popen(line, start_new_session=True, stderr=subprocess.DEVNULL)
         while not list((study.folder / "logs" / stage).rglob("*.log")):
             assert process.poll() is None, f"{stage} never started"

@@ -41,8 +41,8 @@ def classifier_code(script):
 
 
 def dataset_files(wildcards, parts=None):
-    analysis, members, _ = task(wildcards)
-    return layout.dataset_files(members[:parts], analysis, facts, STUDY["two_step"]["transfer"] == "refit")
+    analysis, members, settings = task(wildcards)
+    return layout.dataset_files(members[:parts], analysis, facts, settings.get("refit", False))
 
 
 def training_files(wildcards):

@@ -25,7 +25,9 @@ properties:
       required: [features, classifier]
       properties:
         features:
-          description: One feature set, or a list of them. `causal` is B with both noise features.
+          description: >-
+            One feature set, or a list of them. `causal_direct` is B, `causal` adds both noise features, `causal_2` is
+            B + B², `causal_3` adds B³, and `causal_total` sums all paths.
           type: array
           minItems: 1
           uniqueItems: true
@@ -146,7 +148,7 @@ properties:
       transfer:
         description: >-
           Under `transfer`, `transform` passes each new scan through the training cohort's fit; `refit` fits the
-          scored cohort on its own, without labels, as the paper does.
+          scored cohort on its own, as the paper does, and standardises it on its own. Neither uses its labels.
         enum: [transform, refit]
         default: transform
   forward_svm:

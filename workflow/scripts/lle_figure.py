@@ -17,7 +17,7 @@ def main(job: Job) -> None:
         maps[f"Volume {volume + 1}\np < 0.05"] = loose
         if strict.get_fdata().any():
             maps[f"Volume {volume + 1}\nFDR 0.05"] = strict
-    title = f"{job.wildcards.cohort}: where the selected volumes differ (descriptive; an FDR row only where any voxel passes)"
+    title = f"{job.wildcards.cohort}: where the selected volumes differ (descriptive)"
     save(map_figure(maps, title), Path(job.output[0]).with_suffix(""), job.params.simulated)
 
 

@@ -15,7 +15,7 @@ from job import Job, run
 def main(job: Job) -> None:
     folder, files, settings = Path(job.output[0]).parent, job.input, job.params
     accuracy = read_table(files.accuracy).set_index(["cohort", "analysis"], drop=False)
-    rows, datasets = [], {}
+    rows, datasets = [], dict[str, dict]()
     for key, choice, subjects in zip(
         settings.runs, map(read_json, files.choices), map(read_subjects, files.subjects), strict=True
     ):
@@ -33,7 +33,7 @@ def main(job: Job) -> None:
         if shares
         else pd.DataFrame(columns=["cohort", "share"])
     )
-    caption = "The share of each region's voxels that differ in the selected volumes: p < 0.05, and FDR 0.05. Descriptive only."
+    caption = "The share of each region that differs in the selected volumes, at p < 0.05 and FDR 0.05 (descriptive)."
     save_table(folder / "regions", regions, f"{caption} {settings.origin}")
 
 

@@ -30,7 +30,7 @@ def main() -> None:
         initialise()
     else:
         packaged = ["--snakefile", WORKFLOW / "Snakefile", "--workflow-profile", ROOT / "profiles" / "default"]
-        os.execv(sys.executable, [sys.executable, "-m", "snakemake", *map(locate, arguments), *packaged])
+        os.execv(sys.executable, [sys.executable, "-m", "snakemake", *map(locate, arguments), *map(str, packaged)])
 
 
 def initialise() -> None:

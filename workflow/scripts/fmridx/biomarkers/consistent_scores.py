@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from fmridx.biomarkers.consistency import CAUSAL, Site, shared_sign, significant_signs
-from fmridx.predictions.centred_svm import fit_centred_svm, inner_folds
+from fmridx.predictions.centred_svm import BalancedSVM, inner_folds, neutral_threshold
 from fmridx.predictions.protocols import leave_one_out
 from fmridx.scores.metrics import rates
-from fmridx.stats.scaling import impute, standardise
+from fmridx.stats.scaling import impute
 from fmridx.threads import progress
 
 
@@ -26,8 +26,8 @@ def consistent_scores(sites: list[Site]) -> pd.DataFrame:
         for fold in progress(np.unique(folds), f"consistent features at {site.name}"):
             train = folds != fold
             in_fold = shared_sign([*elsewhere, significant_signs(X[train], labels[train])]) != 0
-            honest[~train] = _svm_scores(X[:, in_fold], train, labels[train])
-            selected[~train] = _svm_scores(X[:, with_everyone], train, labels[train])
+            honest[~train] = _svm_scores(X, in_fold, train, labels[train])
+            selected[~train] = _svm_scores(X, with_everyone, train, labels[train])
         optimistic = {f"selection_{name}": value for name, value in rates(selected, labels).items()}
         rows.append(
             {"site": site.name, "n": len(X), "consistent_features": with_everyone.sum()}
@@ -37,9 +37,9 @@ def consistent_scores(sites: list[Site]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _svm_scores(X: np.ndarray, train: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    if not X.size or np.bincount(labels, minlength=2).min() < 2:
+def _svm_scores(X: np.ndarray, chosen: np.ndarray, train: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    if not chosen.any() or np.bincount(labels, minlength=2).min() < 2:
         return np.zeros(np.sum(~train))
-    X = standardise(impute(X, train), train)
-    svm, threshold = fit_centred_svm(X[train], labels, inner_folds(labels, 5))
-    return svm.decision_function(X[~train]) - threshold
+    X = impute(X, train)
+    threshold = neutral_threshold(X[train], labels, inner_folds(labels, 5), chosen.sum())
+    return BalancedSVM(X[train], labels, chosen).scores(X[~train]) - threshold

@@ -8,6 +8,7 @@ import pandas as pd
 from fmridx.features.sets import Features
 from fmridx.stats.covariates import encode
 from fmridx.stats.multiple import fdr
+from fmridx.stats.scaling import impute
 from fmridx.stats.shuffles import shuffled_rows
 from fmridx.stats.ttest import partial_t, t_statistic, two_sided_p
 
@@ -21,7 +22,7 @@ def edge_tests(
     """One row an edge. Effects are patients minus controls; corrections run over this feature set's edges."""
     X, labels = features.values, subjects["label"].to_numpy()
     nuisance, rows = encode(subjects, [*covariates, "site"]), shuffled_rows(subjects, shuffles, seed)
-    nuisance = nuisance.fillna(nuisance.mean()).to_numpy()
+    nuisance = impute(nuisance.to_numpy())
     design = np.column_stack([np.ones(len(X)), nuisance])
     # Shuffling the part of the label that the covariates leave keeps their link with the edges intact.
     unexplained = labels - design @ np.linalg.lstsq(design, labels, rcond=1e-10)[0]

@@ -1,10 +1,10 @@
-"""An RBF SVM whose scores carry no class prior."""
+"""An RBF SVM on selected features, whose scores carry no class prior."""
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
-from fmridx.predictions.steps import midpoint
+from fmridx.stats.ttest import t_statistic
 
 
 def inner_folds(y: np.ndarray, folds: int) -> np.ndarray:
@@ -13,14 +13,28 @@ def inner_folds(y: np.ndarray, folds: int) -> np.ndarray:
     return np.array([np.bincount(test, minlength=len(y)) for _, test in splits], bool)
 
 
-def fit_centred_svm(X: np.ndarray, y: np.ndarray, held: np.ndarray) -> tuple[SVC, float]:
-    """An SVM that weighs both classes alike, and the threshold at which its inner held-out scores are centred."""
+class BalancedSVM:
+    """Weighs both classes alike. The chosen columns are standardised, C is 1, and gamma is 1 / columns."""
 
-    def fit(rows: np.ndarray | slice) -> SVC:
-        weights = len(y[rows]) / (2 * np.bincount(y[rows]))
-        return SVC(gamma="auto").fit(X[rows], y[rows], sample_weight=weights[y[rows]])
+    def __init__(self, X: np.ndarray, y: np.ndarray, columns: np.ndarray) -> None:
+        self.columns, X = columns, X[:, columns]
+        self.mean, self.scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+        weights = len(y) / (2 * np.bincount(y))
+        self.svm = SVC(gamma="auto").fit((X - self.mean) / self.scale, y, sample_weight=weights[y])
 
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        return self.svm.decision_function((X[:, self.columns] - self.mean) / self.scale)
+
+
+def neutral_threshold(X: np.ndarray, y: np.ndarray, held: np.ndarray, selected: int) -> float:
+    """The score halfway between the two classes' median inner held-out scores.
+
+    Selection displaces the smaller class most, so new subjects lean towards the larger. To see that lean, each
+    inner fold selects afresh: as many columns, by t-test alone.
+    """
     inner = np.empty(len(y))
     for test in held:
-        inner[test] = fit(~test).decision_function(X[test])
-    return fit(slice(None)), midpoint(inner, y)
+        training = X[~test]
+        columns = np.argsort(-np.abs(t_statistic(training, y[~test])), kind="stable")[:selected]
+        inner[test] = BalancedSVM(training, y[~test], columns).scores(X[test])
+    return (np.median(inner[y == 0]) + np.median(inner[y == 1])) / 2

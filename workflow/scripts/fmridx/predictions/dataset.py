@@ -12,7 +12,8 @@ from fmridx.cohort.tables import read_regions, read_subjects
 from fmridx.features.sets import Regional, feature_set
 from fmridx.features.store import load_by_subject, load_series
 from fmridx.stats.covariates import encode
-from fmridx.study.analyses import REGION_FEATURES, Analysis
+from fmridx.stats.scaling import impute, standardise
+from fmridx.study.analyses import CAUSAL_FEATURES, REGION_FEATURES, Analysis
 
 
 @dataclass
@@ -42,6 +43,8 @@ def load_dataset(
             regions = read_regions(files["regions"])["name"].tolist()
             data.features[name], columns = feature_set(name, regional)
             data.columns += [(feature, regions[source], regions[target]) for feature, source, target in columns]
+            if settings.get("refit") and name in CAUSAL_FEATURES:
+                data.features[name] = _standardised_apart(data.features[name], len(tables[0]))
         elif name == "covariates":
             encoded = encode(data.subjects, settings["covariates"])
             data.features[name] = encoded.to_numpy()
@@ -53,6 +56,11 @@ def load_dataset(
     if "reference" in files:
         data.reference = np.load(files["reference"], mmap_mode="r")
     return data
+
+
+def _standardised_apart(X: np.ndarray, training: int) -> np.ndarray:
+    """Two separate fits differ by far more than their subjects do, so each is put on its own scale."""
+    return np.vstack([standardise(impute(part)) for part in np.split(X, [training])])
 
 
 def _volume_files(paths: Sequence[str], scans: pd.Series) -> list[Path]:

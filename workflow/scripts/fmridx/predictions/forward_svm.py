@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fmridx.predictions.centred_svm import fit_centred_svm, inner_folds
+from fmridx.predictions.centred_svm import BalancedSVM, inner_folds, neutral_threshold
 from fmridx.predictions.svm_screen import accuracy_bounds
 from fmridx.stats.ttest import t_statistic
 
@@ -51,11 +51,10 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
 
         held = inner_folds(y, self.cv)
         candidates = X[:, ranked]
-        mean, scale = candidates.mean(axis=0), candidates.std(axis=0)
-        candidates = (candidates - mean) / scale
+        candidates = (candidates - candidates.mean(axis=0)) / candidates.std(axis=0)
         chosen, self.selection_accuracy_ = _select_forward(candidates, y, held)
-        self.selected_, self.mean_, self.scale_ = ranked[chosen], mean[chosen], scale[chosen]
-        self.svm_, self.threshold_ = fit_centred_svm(candidates[:, chosen], y, held)
+        self.selected_ = ranked[chosen]
+        self.svm_, self.threshold_ = BalancedSVM(X, y, self.selected_), neutral_threshold(X, y, held, len(chosen))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -64,7 +63,7 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
         X = validate_data(self, X, reset=False)
         if not len(self.selected_):
             return np.zeros(len(X))
-        return self.svm_.decision_function((X[:, self.selected_] - self.mean_) / self.scale_) - self.threshold_
+        return self.svm_.scores(X) - self.threshold_
 
     def predict(self, X: Any) -> np.ndarray:
         second = self.decision_function(X) > 0

@@ -7,7 +7,6 @@ penalties together.
 import numpy as np
 from scipy.special import expit
 
-from fmridx.predictions.steps import midpoint
 from fmridx.stats.ranks import auc
 
 PENALTIES = np.array([1.0, 10.0, 100.0])  # C, for features scaled to a mean squared length of 1
@@ -21,7 +20,7 @@ def kernels(feature_sets: list[np.ndarray], train: np.ndarray) -> list[np.ndarra
         X = X - X[train].mean(axis=0)
         kernel = X @ X[train].T
         result.append(kernel / (np.trace(kernel[train]) / train.sum() or 1))
-    return result if len(result) == 1 else [sum(result) / len(result), *result]
+    return result if len(result) == 1 else [np.mean(result, axis=0), *result]
 
 
 def tuned_scores(candidates: list[np.ndarray], train: np.ndarray, labels: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -47,7 +46,8 @@ def tuned_scores(candidates: list[np.ndarray], train: np.ndarray, labels: np.nda
         inner = fitted[np.flatnonzero(train), fold_of]
         for held_out, final in zip(inner.T, fitted[:, -1].T, strict=True):
             if (merit := auc(held_out, labels)) > best:
-                best, scores = merit, (final - midpoint(held_out, labels)) / (held_out.std() or 1)
+                midpoint = (held_out[labels == 0].mean() + held_out[labels == 1].mean()) / 2
+                best, scores = merit, (final - midpoint) / (held_out.std() or 1)
     return scores
 
 

@@ -23,17 +23,12 @@ def tangent(pairs: np.ndarray, train: np.ndarray) -> np.ndarray:
     typical = from_pairs(np.nan_to_num(pairs[train]).mean(axis=0))
     matrices = [_fill_empty_regions(from_pairs(row), typical) for row in pairs]
     training = [matrices[row] for row in np.flatnonzero(train)]
-    arithmetic = sum(training) / len(training)
+    arithmetic = sum(training, np.zeros_like(typical)) / len(training)
     harmonic_inverse = sum(map(np.linalg.inv, training)) / len(training)
     root = _apply(np.sqrt, arithmetic)
     reference = root @ _apply(lambda w: w**-0.5, root @ harmonic_inverse @ root) @ root
     whiten = _apply(lambda w: w**-0.5, reference)
     return np.array([to_pairs(_apply(np.log, whiten @ matrix @ whiten)) for matrix in matrices])
-
-
-def midpoint(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The threshold halfway between the two groups' mean scores, whatever their sizes."""
-    return (scores[labels == 0].mean() + scores[labels == 1].mean()) / 2
 
 
 def _apply(function: Callable[[np.ndarray], np.ndarray], symmetric: np.ndarray) -> np.ndarray:

@@ -79,7 +79,7 @@ def _solve(gram: np.ndarray, y: np.ndarray, held: np.ndarray, beta: np.ndarray, 
         highest, lowest = max(highest, g[t] - no_rise[t]), min(lowest, g[t] + no_fall[t])
         if no_rise[t] == 0 and no_fall[t] == 0:
             free, total = free + 1, total + g[t]
-    return total / free if free else (highest + lowest) / 2
+    return total / free if free else float(highest + lowest) / 2
 
 
 @kernel

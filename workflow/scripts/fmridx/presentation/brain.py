@@ -25,7 +25,7 @@ HALVES = [
     ("Top", "z", 1),
 ]
 MIDDLE = {"x": 0, "y": -18, "z": 12}  # mm
-MOST_EDGES, MOST_NAMES = 150, 16
+MOST_EDGES, MOST_NAMES = 150, 27
 
 
 def edge_figure(edges: pd.DataFrame, regions: pd.DataFrame, title: str) -> Figure:
@@ -34,12 +34,15 @@ def edge_figure(edges: pd.DataFrame, regions: pd.DataFrame, title: str) -> Figur
     if places.isna().all(axis=None):
         return message("No brain view: the regions have no coordinates. Add x, y and z to a `regions` table.", title)
     if edges.empty:
-        return message("There is no such edge to draw.", title)
+        return message("No edge meets this test, so there is nothing to draw.", title)
     title += f", the first {MOST_EDGES} of {len(edges)}" * (len(edges) > MOST_EDGES)
     edges, places = edges[:MOST_EDGES], places.dropna()
     edges = edges[edges["source"].isin(places.index) & edges["target"].isin(places.index)]
     ends = pd.concat([edges["source"], edges["target"]]).value_counts().index
-    colours, figure = {"enhanced": ENHANCED, "reduced": REDUCED}, new_figure(11, 4.9, title)
+    colours, figure = (
+        {"enhanced": ENHANCED, "reduced": REDUCED},
+        new_figure(11, 4.5 + 0.03 * min(len(ends), MOST_NAMES), title),
+    )
 
     for axes, (view, name) in zip(figure.subplots(1, 3, width_ratios=[1.25, 1, 0.95]), EDGE_VIEWS.items(), strict=True):
         _outline(axes, view, name)
@@ -49,7 +52,7 @@ def edge_figure(edges: pd.DataFrame, regions: pd.DataFrame, title: str) -> Figur
             if edge.source == edge.target:
                 axes.scatter(*start, s=170, facecolors="none", edgecolors=colour)
             else:
-                look = {
+                look: dict[str, Any] = {
                     "arrowstyle": "-|>" if edge.arrow else "-",
                     "connectionstyle": "arc3,rad=0.1",
                     "mutation_scale": 11,

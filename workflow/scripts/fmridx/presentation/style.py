@@ -27,8 +27,8 @@ matplotlib.rcParams.update(
 )
 
 
-def new_figure(width: float, height: float, title: str = "", layout: str | None = "constrained") -> Figure:
-    figure = Figure(figsize=(width, height), layout=layout)
+def new_figure(width: float, height: float, title: str = "") -> Figure:
+    figure = Figure(figsize=(width, height), layout="constrained")
     figure.suptitle(title)
     return figure
 

@@ -94,7 +94,7 @@ def _distances(edges: pd.DataFrame) -> Figure:
     if edges.empty:
         return message("There is no consistent influence between regions that have coordinates.", title)
     figure = new_figure(6.5, 3.8, title)
-    axes, bins = figure.subplots(), np.arange(0, max(edges["distance_mm"].max(), 140) + 20, 20)
+    axes, bins = figure.subplots(), np.arange(0, max(edges["distance_mm"].max(), 140) + 20, 20).tolist()
     groups = {change: part["distance_mm"] for change, part in edges.groupby("change")}
     axes.hist(
         list(groups.values()),
@@ -104,5 +104,5 @@ def _distances(edges: pd.DataFrame) -> Figure:
         label=[f"{change} (n = {len(lengths)})" for change, lengths in groups.items()],
     )
     axes.set(xlabel="Distance between the regions' centres (mm)", ylabel="Relative frequency", xticks=bins)
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=2)
     return figure

@@ -14,12 +14,9 @@ LEVEL = 0.05
 
 def differing(subjects: pd.DataFrame, names: list[str]) -> list[str]:
     """The columns in which the groups differ, by the F-test of label ~ column."""
-    labels, everyone = subjects["label"].to_numpy(), np.ones(len(subjects), bool)
-    found = []
+    labels, found = subjects["label"].to_numpy(), []
     for name in dict.fromkeys(names):
-        design = np.column_stack(
-            [everyone, standardise(impute(encode(subjects, [name]).to_numpy(), everyone), everyone)]
-        )
+        design = np.column_stack([np.ones(len(labels)), standardise(impute(encode(subjects, [name]).to_numpy()))])
         weights, _, rank, _ = np.linalg.lstsq(design, labels, rcond=1e-10)
         if 1 < rank < len(labels):
             left = max(np.var(labels - design @ weights), 1e-12)

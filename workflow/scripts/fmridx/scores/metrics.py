@@ -37,7 +37,7 @@ def summarise(predictions: pd.DataFrame, cross_validated: bool) -> dict[str, flo
         balanced_n = 4 / (1 / patients + 1 / controls)
         bounds["balanced_accuracy"] = intervals.proportion(row["balanced_accuracy"], balanced_n / inflation)
         bounds["auc"] = intervals.area(row["auc"], patients, controls, inflation)
-    result = {"n": n, "patients": patients, "controls": controls}
+    result: dict[str, float] = {"n": n, "patients": patients, "controls": controls}
     for name, value in row.items():
         result[name] = value
         if name in ("accuracy", "balanced_accuracy", "auc"):

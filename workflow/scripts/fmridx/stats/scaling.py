@@ -2,8 +2,10 @@
 
 import numpy as np
 
+EVERYONE = slice(None)
 
-def impute(X: np.ndarray, train: np.ndarray) -> np.ndarray:
+
+def impute(X: np.ndarray, train: np.ndarray | slice = EVERYONE) -> np.ndarray:
     """A missing value becomes the training mean of its column, or 0 if there is none."""
     missing = np.isnan(X)
     if not missing.any():
@@ -13,7 +15,7 @@ def impute(X: np.ndarray, train: np.ndarray) -> np.ndarray:
     return np.where(missing | (seen == 0), mean, X)
 
 
-def standardise(X: np.ndarray, train: np.ndarray) -> np.ndarray:
+def standardise(X: np.ndarray, train: np.ndarray | slice = EVERYONE) -> np.ndarray:
     """A column that is constant in training becomes 0."""
     mean, scale = X[train].mean(axis=0), X[train].std(axis=0)
     return (X - mean) / np.where(scale > 1e-12 * np.abs(mean), scale, np.inf)

@@ -39,15 +39,10 @@ def partial_t(X: np.ndarray, labels: np.ndarray, nuisance: np.ndarray) -> tuple[
 
     Missing values count as their column's mean. A label that the nuisance columns determine has t = 0.
     """
-    basis = orth(np.column_stack([np.ones(len(X)), _centred(nuisance)]), rcond=1e-10)
-    X, labels = _centred(X), np.asarray(labels, dtype=float)
+    basis = orth(np.column_stack([np.ones(len(X)), standardise(impute(nuisance))]), rcond=1e-10)
+    X, labels = standardise(impute(X)), np.asarray(labels, dtype=float)
     residuals, regressor = X - basis @ (basis.T @ X), labels - labels @ basis @ basis.T
     spread, size = np.linalg.norm(residuals, axis=0), np.linalg.norm(regressor, axis=-1, keepdims=True)
     r = regressor @ residuals / np.where(size > 1e-8, size, np.inf) / np.where(spread > 1e-8, spread, np.inf)
     freedom = max(len(X) - basis.shape[1] - 1, 0)
     return r * np.sqrt(freedom / np.maximum(1 - r * r, 1e-15)), freedom
-
-
-def _centred(X: np.ndarray) -> np.ndarray:
-    everyone = np.ones(len(X), bool)
-    return standardise(impute(X, everyone), everyone)

@@ -21,7 +21,7 @@ DEFAULT_COVARIATES = ["age", "sex", "motion"]
 
 
 def analysis(features: list[str], classifier: str, **settings: Any) -> Analysis:
-    plain = {"protocol": "kfold", "train": None, "cohorts": [], "adjust": [], "headline": False}
+    plain: Analysis = {"protocol": "kfold", "train": None, "cohorts": [], "adjust": [], "headline": False}
     return {"features": features, "classifier": classifier} | plain | settings
 
 

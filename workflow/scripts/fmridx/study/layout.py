@@ -64,8 +64,7 @@ def dataset_files(
     if features & COVARIANCE_FEATURES:
         files["series"] = [series_file(one) for one in series]
     if features & CAUSAL_FEATURES:
-        alone = refit and analysis["protocol"] == "transfer"
-        files["causal"] = [causal_file(one if alone else series[0], one) for one in series]
+        files["causal"] = [causal_file(one if refit else series[0], one) for one in series]
     for method in features & VOLUME_FEATURES:
         mask = facts_of(trainer).masks[training]
         folder = f"{WORK}/{method}/{mask}"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from fmridx.errors import InputError
 from fmridx.limits import check_embedding
 from fmridx.study.analyses import (
+    CAUSAL_FEATURES,
     DEFAULT_ANALYSES,
     REGION_FEATURES,
     VOLUME_FEATURES,
@@ -64,6 +65,8 @@ def method_settings(config: Config, analysis: Analysis) -> dict[str, Any]:
     settings = {key: config[key] for key in sorted(keys) if key in config}
     if "lle" in settings:
         settings["alignment"] = settings.pop("lle")["alignment"]
+    if analysis["train"] and CAUSAL_FEATURES.intersection(analysis["features"]):
+        settings["refit"] = config["two_step"]["transfer"] == "refit"
     return settings
 
 

@@ -1,0 +1,91 @@
+"""Whole studies through Snakemake on two cores. Each one's folder is kept, under the system's temporary folder."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import ROOT, Row, real_data, timed, unpacked
+from tests.workflow.running import snakemake
+
+RUNS = Path(tempfile.gettempdir()) / "fmridx-benchmark-runs"
+_DONE = re.compile(r"Done in ([\d.]+) s on \d+ threads, using (\d+) of (\d+) MB")
+_HEAVY_SECONDS = 8
+
+
+def _fresh(name: str) -> Path:
+    shutil.rmtree(RUNS / name, ignore_errors=True)
+    (RUNS / name).mkdir(parents=True)
+    return RUNS / name
+
+
+def _study(folder: Path, target: str, data: str, **options: object) -> list[Row]:
+    """The whole run, then each rule that matters in it. A rule's time leaves out Python's start and imports."""
+    seconds, _ = timed(lambda: snakemake(folder, target, **options))
+    logs = {path.relative_to(folder / "logs"): _DONE.search(path.read_text()) for path in folder.glob("logs/**/*.log")}
+    jobs = pd.DataFrame(
+        [(path.parts[0].removesuffix(".log"), *map(float, done.groups())) for path, done in logs.items()],
+        columns=["rule", "seconds", "used", "asked"],
+    )
+    rows = [Row(f"**`{target}`**", data, seconds, note=f"{len(jobs)} jobs", megabytes=jobs["used"].max())]
+    for rule, own in jobs.groupby("rule"):
+        if own["seconds"].sum() > _HEAVY_SECONDS:
+            ratio = own["asked"] / own["used"]
+            note = f"asks for {ratio.min():.1f} to {ratio.max():.1f} times its peak"
+            rows.append(Row(rule, f"{len(own)} jobs", own["seconds"].sum(), note=note, megabytes=own["used"].max()))
+    return rows
+
+
+def _abide() -> dict:
+    return {"abide": {"pipeline": "dparsf"}, "mirrors": {"fcp_indi": str(unpacked() / "fcp-indi")}}
+
+
+def demo() -> list[Row]:
+    folder = _fresh("demo")
+    os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
+    return _study(folder, "all", "the demo, simulated, compilation included")
+
+
+def two_step_paper() -> list[Row]:
+    base = [ROOT / "config/two-step-paper.yaml"]
+    return _study(_fresh("two-step"), "paper_tables", "two-step paper, 307 real subjects", config=_abide(), base=base)
+
+
+def pooled_abide() -> list[Row]:
+    folder, options = _fresh("pooled"), {"config": _abide(), "base": [ROOT / "config/abide-pooled.yaml"]}
+    rows = _study(folder, "accuracy", "pooled ABIDE, 1,102 real subjects", **options)
+    seconds, _ = timed(lambda: snakemake(folder, "--dry-run", **options))
+    return [*rows, Row("**dry run**", "that study's `all`", seconds, megabytes=np.nan)]
+
+
+def whole_brain() -> list[Row]:
+    folder, image = _fresh("whole-brain"), nib.load(real_data() / "bold/opennft_bold_mni3mm.nii.gz")
+    scan, rng = image.get_fdata(dtype=np.float32), np.random.default_rng(0)
+    for subject in range(8):
+        noisy = scan * (1 + 0.01 * rng.standard_normal(scan.shape, np.float32))
+        nib.save(nib.Nifti1Image(noisy, image.affine), folder / f"{subject}.nii")
+    (folder / "sheet.csv").write_text("subject,group,bold\n" + "".join(f"s{k},{k % 2},{k}.nii\n" for k in range(8)))
+    config = {
+        "cohorts": {"copies": {"source": "sheet", "sheet": "sheet.csv", "control": "0"}},
+        "analyses": {
+            name: {"features": name, "classifier": "volume_lda", "protocol": "loo"} for name in ("lle", "pca")
+        },
+        "max_components": 150,
+    }
+    return _study(folder, "accuracy", "8 noisy copies of a real 3 mm scan, d = 150", config=config)
+
+
+def planning() -> Row:
+    folder, simulation = _fresh("planning"), {"subjects": 1100, "time_points": 20}
+    config = {"cohorts": {"many": {"source": "simulated", "simulation": simulation}}}
+    snakemake(folder, "results/cohorts/many/subjects.tsv", config=config)
+    seconds, _ = timed(lambda: snakemake(folder, "--dry-run", config=config))
+    return Row("**dry run**", "1,100 simulated 4D scans, one job each", seconds, megabytes=np.nan)
+
+
+CASES = [demo, two_step_paper, pooled_abide, whole_brain, planning]
