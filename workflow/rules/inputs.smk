@@ -67,7 +67,7 @@ def described_runs(trust):
         tested = trust and facts(run.cohort).labelled and (run.analysis["headline"] or run.name == STUDY["primary"])
         files = {
             "predictions": layout.predictions_file(run.cohort, run.name),
-            "models": sorted({str(Path(path).with_name("model.npz")) for path in causal}),
+            "causal": causal,
             "test": f"results/permutations/{run.cohort}/{run.name}.json" if tested else None,
         }
         described.append(run._asdict() | files | {"simulated": facts(run.cohort).simulated})
@@ -76,7 +76,7 @@ def described_runs(trust):
 
 def run_files(trust):
     return lambda _: [
-        path for run in described_runs(trust) for path in (run["predictions"], run["test"], *run["models"]) if path
+        path for run in described_runs(trust) for path in (run["predictions"], run["test"], *run["causal"]) if path
     ]
 
 

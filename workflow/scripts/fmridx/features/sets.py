@@ -7,6 +7,7 @@ import numpy as np
 
 from fmridx.features import covariance
 from fmridx.features.causal import path_sum, total_influence
+from fmridx.threads import parallel
 
 Column = tuple[str, int, int]  # feature, source region, target region
 
@@ -36,7 +37,8 @@ def _by_region(name: str, values: np.ndarray) -> Features:
 
 def _by_pair(name: str, measure: Callable[[np.ndarray], np.ndarray], series: list[np.ndarray]) -> Features:
     targets, sources = np.tril_indices(series[0].shape[1], k=-1)
-    return Features(np.array([measure(one) for one in series]), _columns(name, sources, targets))
+    with parallel() as threaded:
+        return Features(np.array(list(threaded(measure, series))), _columns(name, sources, targets))
 
 
 def _columns(name: str, sources: np.ndarray, targets: np.ndarray) -> list[Column]:

@@ -44,7 +44,7 @@ def load_results(runs: list[dict[str, Any]]) -> list[Result]:
     """Those of the runs that scored subjects with a diagnosis."""
     results = []
     for run in runs:
-        converged = all(np.load(model)["converged"] for model in run["models"])
+        converged = all(np.load(path)["converged"].all() for path in run["causal"])
         note = "" if converged else "The two-step fit did not converge; raise `two_step.max_iter`."
         predictions = read_predictions(run["predictions"])
         results.append(Result(run["cohort"], run["name"], run["analysis"], run["simulated"], predictions, note))

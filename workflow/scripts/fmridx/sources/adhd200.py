@@ -9,9 +9,9 @@ from fmridx.sources.bucket import list_keys
 from fmridx.sources.cells import fold, number, subject_key
 from fmridx.sources.download import Service
 from fmridx.sources.gather import gather
-from fmridx.sources.listing import Listing, Run, Settings, Subject
+from fmridx.sources.listing import Listing, Run, Settings, Subject, as_list
 from fmridx.sources.phenotypes import Row, read_phenotypes
-from fmridx.sources.selection import as_list, select
+from fmridx.sources.selection import select
 
 TR = {
     **dict.fromkeys(["Peking_1", "Peking_2", "Peking_3", "NYU", "Brown"], 2.0),

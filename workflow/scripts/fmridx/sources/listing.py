@@ -46,6 +46,9 @@ class Listing:
     counts: list[tuple[str, int]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # raised later, together with those of the scans
 
+    def values(self, column: str) -> list[str]:
+        return sorted({subject.columns.get(column, "") for subject in self.subjects} - {""})
+
     def exclude(self, step: str, reason: Callable[[Subject], str | None], listed: bool = True) -> None:
         """Drop the subjects for which there is a reason, and count those left after this step."""
         reasons = [(subject, reason(subject)) for subject in self.subjects]
@@ -66,3 +69,7 @@ class Listing:
             "counts": list(map(tuple, saved["counts"])),
         }
         return cls(**saved | parts)
+
+
+def as_list(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]

@@ -40,6 +40,8 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
     scan, series, matrices = 16 * image / _MB, 8 * samples * m / _MB, 8 * n * m * m / _MB
     reading = n * image / 5e6
 
+    if rule == "source":
+        return Needs(300, 600, 10)
     if rule == "cohort":
         return Needs(1000, 600, 500)
     if rule in ("series", "baseline_volumes"):

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from fmridx.features.lle.grid import Grid, cube, stencil_columns
-from fmridx.features.lle.pieces import by_rows
+from fmridx.features.lle.inner_products import inner_products
 from fmridx.jit import kernel
 from fmridx.threads import Map, progress
 
@@ -23,7 +23,7 @@ FIRST_CHECK = 6  # Lanczos steps before a result is trusted
 def alignment_matrix(waveforms: np.ndarray, grid: Grid, regularization: float, run: Map) -> np.ndarray:
     """Φ = Σ Ŵᵢ Ŵᵢᵀ for waveforms (time, voxel), as a half stencil that reaches two radii."""
     offsets = cube(-grid.radius, grid.radius)
-    products = _inner_products(waveforms, grid, run)
+    products = inner_products(waveforms, grid, run)
     layout = (grid.numbers, grid.cells, grid.steps(offsets), stencil_columns(offsets, 2 * grid.radius))
     ratios = np.full(grid.size, np.nan)
     phi = np.zeros(products.shape, np.float32)
@@ -40,27 +40,6 @@ def alignment_matrix(waveforms: np.ndarray, grid: Grid, regularization: float, r
         eta = max(known[(len(known) - 1) // 2] if len(known) else 0.0, NEGLIGIBLE)
         sweep(partial(_add_blocks, products, layout, ratios, eta, float(regularization), phi))
     return phi
-
-
-def _inner_products(waveforms: np.ndarray, grid: Grid, run: Map) -> np.ndarray:
-    """A half stencil of xᵢ·xⱼ between centred waveforms, for all voxels that may share a neighbourhood."""
-    times = len(waveforms)
-    centred = np.zeros((grid.size, -(-times // PADDING) * PADDING))
-    steps = grid.half_steps(2 * grid.radius)
-    products = np.zeros((grid.size, len(steps)))
-
-    def centre(rows: slice) -> None:
-        block = centred[rows, :times]
-        block[:] = waveforms[:, rows].T
-        block -= block[:, :1].copy()  # makes a constant waveform exactly zero
-        block -= block.mean(axis=1, keepdims=True)
-
-    def multiply(rows: slice) -> None:
-        _fill_products(centred, grid.numbers, grid.cells[rows], steps, products[rows])
-
-    by_rows(run, centre, grid.size, 512)
-    by_rows(run, multiply, grid.size, 512)
-    return products
 
 
 @kernel
@@ -81,21 +60,6 @@ def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
 def _scale(target: np.ndarray, factor: float) -> None:
     for k in range(len(target)):
         target[k] *= factor
-
-
-@kernel
-def _fill_products(
-    centred: np.ndarray, numbers: np.ndarray, cells: np.ndarray, steps: np.ndarray, products: np.ndarray
-) -> None:
-    for row in range(len(cells)):
-        i = numbers[cells[row]]
-        for column in range(len(steps)):
-            j = numbers[cells[row] + steps[column]]
-            if j >= 0:
-                total = 0.0
-                for t in range(centred.shape[1]):
-                    total += centred[i, t] * centred[j, t]
-                products[row, column] = total
 
 
 @kernel
