@@ -7,15 +7,29 @@ local-cores: 4 # downloads run on the login node
 retries: 2 # memory and time double on each retry
 latency-wait: 60
 
-# Short jobs are submitted in batches.
+# Short jobs are submitted in batches: each group below is one submission.
 groups:
-  - embed=embed
   - quality=quality
   - figures=figures
   - lle_figure=maps
   - voxel_maps=maps
 group-components:
-  - embed=24
-  - quality=24
-  - figures=24
-  - maps=24
+  - quality=10000
+  - figures=10000
+  - maps=10000
+  - embed_0=10000
+  - embed_1=10000
+  - embed_2=10000
+  - embed_3=10000
+  - embed_4=10000
+  - embed_5=10000
+  - embed_6=10000
+  - embed_7=10000
+  - embed_8=10000
+  - embed_9=10000
+  - embed_a=10000
+  - embed_b=10000
+  - embed_c=10000
+  - embed_d=10000
+  - embed_e=10000
+  - embed_f=10000

@@ -114,6 +114,9 @@ rule embed:
         "results/work/lle/{mask}/{scan}.npy",
     log:
         "logs/embed/{mask}-{scan}.log",
+    group:
+        # On a cluster, sixteen batches. Snakemake's own batching merges without end after a checkpoint.
+        lambda wildcards: f"embed_{wildcards.scan[0]}"
     conda:
         ENVIRONMENT
     threads: threads_needed

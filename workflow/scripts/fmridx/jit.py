@@ -8,6 +8,7 @@ from numba import njit
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "forceinline": True,  # else a fresh compilation and a cached one call differently rounded copies of a helper
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }

@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 from fmridx.limits import embedding_megabytes, regional_megabytes
-from fmridx.study.analyses import CAUSAL_FEATURES, VOLUME_FEATURES, Analysis
+from fmridx.study.analyses import CAUSAL_FEATURES, COVARIANCE_FEATURES, VOLUME_FEATURES, Analysis
 from fmridx.study.config import Config
 from fmridx.study.facts import Facts
 
 MOST_THREADS = 8
+SNAKEMAKE_MEGABYTES = 280  # on a cluster, two Snakemake processes share each job's allocation
 _MB = 2**20
 
 
@@ -23,10 +24,11 @@ class Needs(NamedTuple):
         return 1 if self.per_thread is None else min(1 + int(self.seconds / 15), MOST_THREADS)
 
     def memory(self, threads: int, attempt: int) -> int:
-        return math.ceil(1.3 * (self.megabytes + (threads - 1) * (self.per_thread or 0)) * 2 ** (attempt - 1))
+        peak = self.megabytes + (threads - 1) * (self.per_thread or 0)
+        return math.ceil((SNAKEMAKE_MEGABYTES + 1.15 * peak) * 2 ** (attempt - 1))
 
     def minutes(self, threads: int, attempt: int) -> int:
-        return math.ceil((10 + 4 * self.seconds / threads / 60) * 2 ** (attempt - 1))
+        return math.ceil((3 + 4 * self.seconds / threads / 60) * 2 ** (attempt - 1))
 
 
 def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | None) -> Needs:
@@ -37,29 +39,36 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
         for size in ("n_regions", "voxels", "time_points", "largest_image")
     )
     d, radius = min(config["max_components"], length), config["lle"]["radius"]
-    scan, series, matrices = 16 * image / _MB, 8 * samples * m / _MB, 8 * n * m * m / _MB
+    scan, series, matrices = 12 * voxels * length / _MB, 8 * samples * m / _MB, 8 * n * m * m / _MB
     reading = n * image / 5e6
 
-    if rule == "source":
-        return Needs(300, 600, 10)
+    if rule in ("source", "voxel_atlases"):
+        return Needs(300, 3600, 0)
     if rule == "cohort":
-        return Needs(1000, 600, 500)
+        return Needs(200, 3600, 60)
     if rule in ("series", "baseline_volumes"):
-        return Needs(200 + scan + 3 * series, reading + samples * m / 5e6, scan)
+        return Needs(150 + scan + 2 * series, reading + samples * m / 3e6, scan)
     if rule in ("two_step", "two_step_transform", "directions"):
-        return Needs(regional_megabytes(n, m, samples), n * m**3 / 4e6, 20)
+        return Needs(
+            regional_megabytes(n, m, samples),
+            n * m**3 / 8e6 * (config["biomarkers"]["splits"] if rule == "directions" else 1),
+            20,
+        )
     if rule in ("embed", "lle_reference"):
         seconds = voxels * (2 * radius + 1) ** 3 * (d + 100) / 1e8
         return Needs(max(embedding_megabytes(voxels, radius, d, length), 300 + scan), seconds, 10)
-    if analysis is None:
-        return Needs(400 + 2 * series + 10 * matrices, 30 + n * m * m / 1e5)
+    if rule in ("quality", "edges", "site_tests", "export"):
+        return Needs(300 + series + (14 if rule == "site_tests" else 4) * matrices, 30 + n * m * m / 1e5)
+    if analysis is None or rule == "lle_figure":
+        return Needs(350, 30)
 
     fits = {"loo": n, "kfold": math.prod(config["kfold"].values())}.get(analysis["protocol"], 10)
     fits = {"permute": config["permutations"] * config["kfold"]["folds"], "choose_volumes": n}.get(rule, fits)
     if VOLUME_FEATURES.intersection(analysis["features"]):
         return Needs(450 + 8 * voxels * d / _MB, (fits + 50) * n * voxels * d / 5e8, 10)
     columns = 0 if analysis["features"] == ["covariates"] else m * m * len(analysis["features"])
-    stored = matrices if CAUSAL_FEATURES.intersection(analysis["features"]) else 2 * series
-    fold = (20 * n * columns + 50 * n * n) / _MB
+    stored = matrices * bool(CAUSAL_FEATURES.intersection(analysis["features"]))
+    stored += series * bool(COVARIANCE_FEATURES.intersection(analysis["features"]))
+    fold = (16 * n * columns + 40 * n * n) / _MB
     fit = n * n * columns / 8e8 if analysis["classifier"] == "forward_svm" else n * columns / 5e6
-    return Needs(250 + stored + 1.4 * fold, fits * (fit + 0.01), fold)
+    return Needs(260 + stored + fold, fits * (fit + 0.01), fold)
