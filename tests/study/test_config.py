@@ -56,6 +56,7 @@ def test_ids_and_group_names_stay_as_typed(load):
         ("  first:", "  ../up:", "becomes a file name"),
         ("lle:", "lle: {}\nlle:", "line 5: `lle` is given twice"),
         ("lle:", "primary: frist\nlle:", "Did you mean `first`?"),
+        ("lle:", "covariates: [age, Group]\nlle:", "`Group` is the diagnosis"),
         ("sheet: subjects.tsv, ", "", "needs `sheet`"),
         ("source: sheet,", "source: pooled, cohorts: [mine],", "pools itself"),
         ("{regularization", "{radius: 9, regularization", "radius 4"),

@@ -74,6 +74,9 @@ def _contradictions(config: Config) -> Iterator[str]:
         yield f"`lle.radius`: a 3 mm scan would need about {gigabytes:,.1f} GB. The limit is radius {MAX_RADIUS}."
     for name, analysis in analyses.items():
         yield from (f"`analyses.{name}`: {problem}" for problem in _analysis_problems(analysis))
+    for name in [*config["covariates"], *(name for analysis in analyses.values() for name in analysis["adjust"])]:
+        if name.lower() in ("group", "label"):
+            yield f"`{name}` is the diagnosis, and would leak. Take it out of `covariates` and `adjust`."
     known = list(analyses or DEFAULT_ANALYSES)
     if config["primary"] and config["primary"] not in known:
         yield f"`primary` names no analysis. {suggestion(config['primary'], known)}"

@@ -37,15 +37,16 @@ def unmet(cohort: str, subjects: Any, protocols: list[str], covariates: list[str
         for name in covariates
         if name not in subjects and name not in DEFAULT_COVARIATES
     ]
-    for protocol in protocols:
-        for part, fewest in FEWEST[protocol].items():
-            members = subjects if part == "all" else subjects[subjects["partition"] == part]
-            for label, group in enumerate(("controls", "patients")):
-                count = members.loc[members["label"] == label, "family"].nunique()
-                if count < fewest:
-                    where = "" if part == "all" else f" in its {part} partition"
-                    problems.append(
-                        f"Cohort {cohort} has too few {group}{where} for `{protocol}`: {count} unrelated, and "
-                        f"it needs {fewest}. Add subjects, pool cohorts, or choose another protocol."
-                    )
+    strictest = {}
+    for protocol in sorted(protocols, key=lambda name: max(FEWEST[name].values())):
+        strictest |= {part: (protocol, fewest) for part, fewest in FEWEST[protocol].items()}
+    for part, (protocol, fewest) in strictest.items():
+        members = subjects if part == "all" else subjects[subjects["partition"] == part]
+        where = "" if part == "all" else f" in its {part} partition"
+        for label, group in enumerate(("controls", "patients")):
+            if (count := members.loc[members["label"] == label, "family"].nunique()) < fewest:
+                problems.append(
+                    f"Cohort {cohort} has too few {group}{where} for `{protocol}`: {count} unrelated, and it needs "
+                    f"{fewest}. Add subjects, pool cohorts, or choose another protocol."
+                )
     return problems
