@@ -37,7 +37,7 @@ def unmet(cohort: str, subjects: Any, protocols: list[str], covariates: list[str
         for name in covariates
         if name not in subjects and name not in DEFAULT_COVARIATES
     ]
-    strictest = {}
+    strictest: dict[str, tuple[str, int]] = {}
     for protocol in sorted(protocols, key=lambda name: max(FEWEST[name].values())):
         strictest |= {part: (protocol, fewest) for part, fewest in FEWEST[protocol].items()}
     for part, (protocol, fewest) in strictest.items():
