@@ -29,10 +29,7 @@ def _row(series: list[np.ndarray], source: str, truth: np.ndarray | None = None)
     if truth is not None:
         note += f"; orientation F1 {networks.orientation_f1(model.graph_, truth):.2f}"
     return Row(
-        STAGE,
-        f"{source}, {len(series)} subjects x {regions} regions x {length} time points",
-        seconds,
-        note=note,
+        STAGE, f"{source}, {len(series)} subjects x {regions} regions x {length} time points", seconds, note=note
     )
 
 
@@ -102,13 +99,4 @@ def feedbacks() -> Row:
     )
 
 
-CASES = [
-    demo_size,
-    nyu,
-    regions_200,
-    regions_400,
-    time_points_1000,
-    directions,
-    directions_band_passed,
-    feedbacks,
-]
+CASES = [demo_size, nyu, regions_200, regions_400, time_points_1000, directions, directions_band_passed, feedbacks]

@@ -54,10 +54,7 @@ def confounds(seed, length, columns=FMRIPREP_COLUMNS):
     rng = np.random.default_rng([seed, 1])
     values = rng.normal(0, 0.1, (length, len(columns))).round(6).astype(object)
     if "framewise_displacement" in columns:
-        values[:, columns.index("framewise_displacement")] = [
-            "n/a",
-            *rng.uniform(0, 0.3, length - 1).round(4),
-        ]
+        values[:, columns.index("framewise_displacement")] = ["n/a", *rng.uniform(0, 0.3, length - 1).round(4)]
     if "scrub" in columns:
         values[:, -1] = np.arange(length) % 17 == 9
         values[:, -1] = values[:, -1].astype(int)

@@ -69,11 +69,7 @@ def test_regions_are_matched_by_name(tmp_path, regions, order):
     built = build(tmp_path, cohort)
     loaded = built.series()
     np.testing.assert_array_equal(loaded[0], series(0)[:, order])
-    assert np.isnan(loaded[1][:, order.index(2)]).all() and list(built.subjects["empty_regions"][:3]) == [
-        0,
-        1,
-        0,
-    ]
+    assert np.isnan(loaded[1][:, order.index(2)]).all() and list(built.subjects["empty_regions"][:3]) == [0, 1, 0]
     assert built.regions["x"].notna().sum() == (3 if order[0] else 0)
 
 
@@ -95,10 +91,7 @@ def test_limits_on_motion_and_minutes(tmp_path):
         for row, m, tr in zip(series_rows(tmp_path, 4), [0.1, 0.6, "", 0.5], [1, 2, 2, 2], strict=True)
     ]
     built = build(tmp_path, write_sheet(tmp_path, rows), max_motion=0.5, min_minutes=1)
-    assert built.excluded == {
-        "s1": "mean motion of 0.6 mm exceeds 0.5 mm",
-        "s0": "0.5 minutes of data, under 1",
-    }
+    assert built.excluded == {"s1": "mean motion of 0.6 mm exceeds 0.5 mm", "s0": "0.5 minutes of data, under 1"}
     assert len(problems(tmp_path, write_sheet(tmp_path, series_rows(tmp_path)), max_motion=0.5, min_minutes=1)) == 2
 
 
@@ -165,11 +158,7 @@ def test_pooling_prefixes_clashes_and_matches_regions(tmp_path):
 
 @pytest.mark.parametrize(
     "header, first, group, cause",
-    [
-        ("ABCD", 3, "control", "same scan"),
-        ("ABCE", 4, "control", "regions of b"),
-        ("ABCD", 4, "", "no diagnoses"),
-    ],
+    [("ABCD", 3, "control", "same scan"), ("ABCE", 4, "control", "regions of b"), ("ABCD", 4, "", "no diagnoses")],
 )
 def test_pooling_refuses(tmp_path, header, first, group, cause):
     a = write_sheet(tmp_path / "a", series_rows(tmp_path / "a", 4))
@@ -181,9 +170,7 @@ def test_pooling_refuses(tmp_path, header, first, group, cause):
 def test_pooling_scans_with_scans_or_with_series(tmp_path):
     a, b = (
         write_sheet(
-            tmp_path / name,
-            bold_rows(tmp_path / name, first=first),
-            atlas=str(tmp_path / name / "atlas.nii.gz"),
+            tmp_path / name, bold_rows(tmp_path / name, first=first), atlas=str(tmp_path / name / "atlas.nii.gz")
         )
         for name, first in (("a", 0), ("b", 4))
     )
@@ -198,13 +185,9 @@ def test_pooling_scans_with_scans_or_with_series(tmp_path):
 
 @pytest.mark.parametrize(
     "module, heavy",
-    [
-        ("cohort.scans", "{'pandas', 'nilearn', 'sklearn'}"),
-        ("sources.catalog", "{'numpy', 'requests', 'openpyxl'}"),
-    ],
+    [("cohort.scans", "{'pandas', 'nilearn', 'sklearn'}"), ("sources.catalog", "{'numpy', 'requests', 'openpyxl'}")],
 )
 def test_imports_stay_light(module, heavy):
     subprocess.run(
-        [sys.executable, "-c", f"import sys, fmridx.{module}; assert not {heavy} & set(sys.modules)"],
-        check=True,
+        [sys.executable, "-c", f"import sys, fmridx.{module}; assert not {heavy} & set(sys.modules)"], check=True
     )

@@ -37,10 +37,7 @@ def write_fmriprep_run(folder, subject, seed, rest="task-rest", ending="timeseri
     frame = pd.read_csv(path, sep="\t")
     for name in synthetic.FMRIPREP_COLUMNS[:6]:
         frame[f"{name}_derivative1"] = frame[name].diff()
-        frame[f"{name}_power2"], frame[f"{name}_derivative1_power2"] = (
-            frame[name] ** 2,
-            frame[name].diff() ** 2,
-        )
+        frame[f"{name}_power2"], frame[f"{name}_derivative1_power2"] = (frame[name] ** 2, frame[name].diff() ** 2)
     frame.assign(non_steady_state_outlier00=frame.index == 0).astype(float).to_csv(
         path, sep="\t", index=False, na_rep="n/a"
     )
@@ -73,12 +70,7 @@ def test_denoising_matches_nilearn(tmp_path, denoise, strategy):
     built = build(tmp_path, participants(tmp_path, "fmriprep", atlas=str(tmp_path / "atlas.nii.gz")), denoise=denoise)
     confounds, kept = load_confounds(path, motion="full", demean=False, **strategy)
     kept = kept[~(frame["framewise_displacement"][kept] > denoise.get("scrub", 9))]
-    options = {
-        "high_pass": 0.01,
-        "low_pass": denoise.get("low_pass", 0.1) or None,
-        "t_r": 2.0,
-        "extrapolate": False,
-    }
+    options = {"high_pass": 0.01, "low_pass": denoise.get("low_pass", 0.1) or None, "t_r": 2.0, "extrapolate": False}
     data = bold(1, LENGTH)
     means = np.array([data[label == OCTANTS].mean(axis=0) for label in range(1, 9)])
     for ours, raw in ((built.waveforms(0), data[BRAIN].T), (built.series()[0], means.T)):
@@ -99,10 +91,7 @@ def test_an_fmriprep_folder(tmp_path):
     assert watched(settings(tmp_path, {"mine": cohort})[0]["mine"]) != before
     assert "set `task` to one of: nback, rest" in problems(tmp_path, cohort)[0]
     built = build(tmp_path, cohort | {"task": "rest"})
-    assert built.subjects[["subject", "time_points", "tr"]].to_numpy().tolist() == [
-        ["sub-01", 238, 2],
-        ["2", 119, 2],
-    ]
+    assert built.subjects[["subject", "time_points", "tr"]].to_numpy().tolist() == [["sub-01", 238, 2], ["2", 119, 2]]
     assert set(built.excluded) == {"sub-03", "sub-09"} and built.waveforms(0).shape == (238, BRAIN.sum())
     assert build(tmp_path, cohort | {"task": "rest", "denoise": False}).waveforms(1).mean() > 900
     assert "too few volumes" in problems(tmp_path, cohort | {"task": "rest"}, denoise={"scrub": 0.01})[0]

@@ -9,14 +9,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from fmridx.sources.atlases import (
-    ABIDE,
-    CEREBELLUM,
-    CEREBELLUM_MD5,
-    HARVARD_OXFORD,
-    atlas_regions,
-    fetch_atlas,
-)
+from fmridx.sources.atlases import ABIDE, CEREBELLUM, CEREBELLUM_MD5, HARVARD_OXFORD, atlas_regions, fetch_atlas
 from fmridx.sources.download import Service
 from tests.inputs import services, synthetic
 from tests.inputs.services import public_services, serving

@@ -13,13 +13,7 @@ def test_the_participants_table():
     age = np.random.default_rng(0).normal(20, 3, 20) + np.repeat([4, 0], 10)
     age[0] = np.nan
     sex = ["male"] * 8 + ["female"] * 9 + ["male", "male", ""]
-    columns = {
-        "label": np.repeat([1.0, 0], 10),
-        "age": age,
-        "sex": sex,
-        "motion": np.nan,
-        "site": list("abcd") * 5,
-    }
+    columns = {"label": np.repeat([1.0, 0], 10), "age": age, "sex": sex, "motion": np.nan, "site": list("abcd") * 5}
     subjects = pd.DataFrame(columns)
     table = participants_table(subjects, ["age", "sex", "motion", "absent"]).set_index("variable")
     assert list(table.index) == ["n", "age", "sex", "site"] and list(table["missing"]) == ["0", "1", "1", "0"]

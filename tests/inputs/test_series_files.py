@@ -48,15 +48,9 @@ def test_any_ordinary_text_form(
         (lambda path: pd.DataFrame(X, columns=NAMES).to_csv(path), NAMES),
         (lambda path: pd.DataFrame(X).to_csv(path), None),
         (lambda path: pd.DataFrame(X).to_csv(path, index=False), None),
-        (
-            lambda path: pd.DataFrame(X, columns=NAMES).to_csv(path, sep=";", decimal=",", encoding="cp1252"),
-            NAMES,
-        ),
+        (lambda path: pd.DataFrame(X, columns=NAMES).to_csv(path, sep=";", decimal=",", encoding="cp1252"), NAMES),
         (lambda path: pd.DataFrame(X, columns=NAMES).to_csv(path, decimal=",", index=False), NAMES),
-        (
-            lambda path: pd.DataFrame(X, columns=NAMES).to_csv(path, sep=" ", quoting=1, index_label=False),
-            NAMES,
-        ),
+        (lambda path: pd.DataFrame(X, columns=NAMES).to_csv(path, sep=" ", quoting=1, index_label=False), NAMES),
         (lambda path: pd.DataFrame(X, np.arange(12) * 0.72, NAMES).to_csv(path, index_label="time"), NAMES),
         (lambda path: np.savetxt(path, X, header="A B C D"), list("ABCD")),
         (lambda path: np.savetxt(path, X), None),

@@ -64,12 +64,7 @@ def test_a_resaved_sheet_gives_the_same_cohort(tmp_path, rows, name):
 def test_text_survives_exactly(tmp_path, rows):
     names = ["<b>x</b>", "a_b & $c$", "NA", "007", 'say "hi"', "../up"]
     for row, name in zip(rows, names, strict=True):
-        row |= {
-            "subject": name,
-            "code": "007",
-            "label": "theirs",
-            "group": row["group"].replace("patient", "NA"),
-        }
+        row |= {"subject": name, "code": "007", "label": "theirs", "group": row["group"].replace("patient", "NA")}
     subjects = build(tmp_path, write_sheet(tmp_path, rows)).subjects.set_index("subject")
     assert set(subjects.index) == set(names) and set(subjects["code"]) == {"007"}
     assert subjects.loc["a_b & $c$", ["group", "label", "sheet_label"]].tolist() == ["NA", 1, "theirs"]
@@ -169,12 +164,7 @@ def test_the_config_names_the_contrast(tmp_path, rows):
     for row, group in zip(rows, ["HC", "asd", "hc", "adhd", "n/a", "ocd"], strict=True):
         row["group"] = group
     built = build(tmp_path, write_sheet(tmp_path, rows, control="Hc", patient=["asd", "ocd"]))
-    assert built.subjects[["group", "label"]].to_numpy().tolist() == [
-        ["HC", 0],
-        ["asd", 1],
-        ["HC", 0],
-        ["ocd", 1],
-    ]
+    assert built.subjects[["group", "label"]].to_numpy().tolist() == [["HC", 0], ["asd", 1], ["HC", 0], ["ocd", 1]]
     assert built.excluded == {"011": "group adhd is not compared", "012": "no diagnosis"}
 
 

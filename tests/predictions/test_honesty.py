@@ -85,7 +85,8 @@ def test_threads_change_nothing(classifier):
 def test_permutations_keep_their_error_rate_even_if_sites_differ():
     def p(seed):
         subjects, series = simulated_study(seed, subjects=30, effect=0, confound="site", regions=5)
-        return permutation_test(series_dataset(subjects, series, "correlation"), "logistic", PERMUTE)["p"]
+        own_draws = PERMUTE | {"seed": seed}  # every cohort has the same labels, so one seed is one draw of folds
+        return permutation_test(series_dataset(subjects, series, "correlation"), "logistic", own_draws)["p"]
 
     found = np.array([p(seed) for seed in range(60)])
     assert np.mean(found <= 0.05) <= 0.12

@@ -27,7 +27,7 @@ def test_the_settings_reference_is_current():
 def test_every_setting_is_used():
     code = "".join(path.read_text() for ending in ("py", "smk") for path in WORKFLOW.rglob(f"*.{ending}"))
     keys = {name.rsplit(".")[-1] for name, _ in settings(config_schema())}
-    assert not {key for key in keys if not re.search(rf'"{key}"|self\.{key}\b', code)}
+    assert not {key for key in keys if not re.search(rf"""["']{key}["']|self\.{key}\b""", code)}
 
 
 def test_the_python_examples_run():

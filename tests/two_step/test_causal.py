@@ -33,10 +33,7 @@ def test_noise_features_match_scipy(length):
 def test_only_an_empty_region_has_no_noise(filler):
     series = instantaneous_series(TRUTH, [50], np.random.default_rng(0))
     series[0][:, 3] = filler
-    for feature in (
-        causal.noise_variance(series, TRUTH[None]),
-        causal.noise_curvature(series, TRUTH[None], [2]),
-    ):
+    for feature in (causal.noise_variance(series, TRUTH[None]), causal.noise_curvature(series, TRUTH[None], [2])):
         assert np.flatnonzero(np.isnan(feature)).tolist() == [3]
 
 

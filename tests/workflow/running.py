@@ -30,7 +30,7 @@ def snakemake(folder, *arguments, succeeds=True, **options):
 
 def jobs(output):
     """How many jobs of each rule ran, or would run."""
-    found = Counter(re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):", output, re.MULTILINE))
+    found = Counter(re.findall(r"^ *(?:local)?(?:rule|checkpoint) (\w+):", output, re.MULTILINE))
     return {rule: n for rule, n in found.items() if rule not in ("default", "all", "accuracy", "paper_tables")}
 
 

@@ -39,8 +39,4 @@ def run(main: Callable[[Job], None]) -> None:
         sys.exit(f"{traceback.format_exc()}\nfmridx: {job.rule} failed. Its log is {job.log[0]}.\n")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     seconds, asked = time.perf_counter() - start, job.resources.get("mem_mb")
-    print(
-        f"Done in {seconds:.1f} s on {job.threads} threads, using {peak:.0f} of {asked} MB.",
-        file=log,
-        flush=True,
-    )
+    print(f"Done in {seconds:.1f} s on {job.threads} threads, using {peak:.0f} of {asked} MB.", file=log, flush=True)

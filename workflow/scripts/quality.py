@@ -15,8 +15,7 @@ def main(job: Job) -> None:
     coverage = region_coverage(series, read_regions(job.input.regions)) if series else pd.DataFrame({"name": []})
     write_table(job.output.coverage, coverage)
     write_json(
-        job.output.motion,
-        motion_dependence(series, subjects["motion"]) if series and "motion" in subjects else {},
+        job.output.motion, motion_dependence(series, subjects["motion"]) if series and "motion" in subjects else {}
     )
 
 

@@ -14,10 +14,7 @@ def main(job: Job) -> None:
     cohorts = dict(zip(settings.cohorts, map(read_subjects, job.input.subjects), strict=True))
     write_table(job.output.trust, table)
     write_table(job.output.roc, roc_table(results))
-    write_table(
-        job.output.verdicts,
-        verdict_table(table, results, cohorts, settings.covariates, settings.permutations),
-    )
+    write_table(job.output.verdicts, verdict_table(table, results, cohorts, settings.covariates, settings.permutations))
 
 
 if __name__ == "__main__":

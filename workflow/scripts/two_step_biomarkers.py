@@ -19,12 +19,7 @@ def main(job: Job) -> None:
     tables.consistent_table(folder, scores, settings.sites, settings.origin)
     tables.graph_tables(folder, graphs, settings.sites, settings.origin)
     drawn = figures(
-        np.load(files.signs),
-        scores["site"].tolist(),
-        counts,
-        edges,
-        read_regions(files.regions),
-        settings.seed_region,
+        np.load(files.signs), scores["site"].tolist(), counts, edges, read_regions(files.regions), settings.seed_region
     )
     for number, figure in enumerate(drawn, 1):
         save(figure, folder / f"figure{number}", settings.simulated)

@@ -11,10 +11,7 @@ from job import Job, run
 
 def main(job: Job) -> None:
     analysis, parts, settings = job.params.task
-    data, choice = (
-        load_dataset(analysis, parts, dict(job.input.items()), settings),
-        read_json(job.input.choice),
-    )
+    data, choice = (load_dataset(analysis, parts, dict(job.input.items()), settings), read_json(job.input.choice))
     maps = t_maps(stack(data, settings).volumes(choice["d"], choice["selected"]), data.subjects["label"].to_numpy())
     mask = nib.Nifti1Image.from_filename(job.input.mask)
     for name, values in maps.items():

@@ -49,18 +49,7 @@ def read_table(path: PathLike, text: Iterable[str] = ()) -> "pd.DataFrame":
     """Users' names, and the `text` columns, stay exactly as they are, even `NA` and `007`."""
     import pandas as pd  # per-subject jobs never need it
 
-    names = [
-        "cohort",
-        "analysis",
-        "train",
-        "subject",
-        "group",
-        "site",
-        "family",
-        "source",
-        "target",
-        "region",
-    ]
+    names = ["cohort", "analysis", "train", "subject", "group", "site", "family", "source", "target", "region"]
     exact = [*names, *text]
     table = pd.read_csv(path, sep="\t", dtype=dict.fromkeys(exact, str), keep_default_na=False, na_values=[""])
     return table.fillna(dict.fromkeys(exact, ""))

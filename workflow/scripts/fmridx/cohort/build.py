@@ -8,14 +8,7 @@ import pandas as pd
 
 from fmridx.cohort.columns import match_columns
 from fmridx.cohort.masks import Brain, common_mask, fixed_mask
-from fmridx.cohort.members import (
-    Member,
-    brains,
-    drop_spent_runs,
-    find_duplicates,
-    find_strays,
-    inspect_members,
-)
+from fmridx.cohort.members import Member, brains, drop_spent_runs, find_duplicates, find_strays, inspect_members
 from fmridx.cohort.outputs import subject_cells, write_cohort
 from fmridx.cohort.partition import partition
 from fmridx.cohort.pooling import join_cohorts
@@ -100,8 +93,7 @@ def _apply_limits(listing: Listing, members: list[Member], study: Settings) -> N
             drop_spent_runs(member)
         spent = {name for name, member in sound.items() if not member.runs}
         listing.exclude(
-            "with enough volumes to denoise",
-            lambda s: "too few volumes left to denoise" if s.id in spent else None,
+            "with enough volumes to denoise", lambda s: "too few volumes left to denoise" if s.id in spent else None
         )
     if study["max_motion"] is not None and sound:
         if not any(subject.columns.get("motion") for subject in listing.subjects):
@@ -141,10 +133,7 @@ def _masks(listing: Listing, members: list[Member], fixed: Brain | None) -> dict
     if listing.kind != "bold" or not members:
         return {}
     training = [member for member in members if member.subject.columns["partition"] == "train"]
-    masks = {
-        "all": fixed or common_mask(brains(members)),
-        "train": fixed or common_mask(brains(training or members)),
-    }
+    masks = {"all": fixed or common_mask(brains(members)), "train": fixed or common_mask(brains(training or members))}
     if not listing.problems and not all(mask.voxels.any() for mask in masks.values()):
         listing.problems.append(f"The scans of {listing.origin} share no voxel. Register them to one space.")
     return masks

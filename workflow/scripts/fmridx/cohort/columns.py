@@ -74,10 +74,7 @@ def _regions_by_count(runs: list[Inspected]) -> list[Region]:
 
 
 def _order(
-    run: Inspected,
-    orders: dict[tuple[str, ...], list[int] | None],
-    regions: list[Region],
-    all_transposed: bool,
+    run: Inspected, orders: dict[tuple[str, ...], list[int] | None], regions: list[Region], all_transposed: bool
 ) -> list[int]:
     path, width = run.run.path, len(run.filled)
     if (width != len(regions) and run.length == len(regions)) or (all_transposed and run.names is None):

@@ -72,13 +72,7 @@ def _read(name: str, results: Path) -> Built:
     ]
     atlas = read_json(work / "sets" / f"{summary['series']['all']}.json") if regions else {}
     return Built(
-        name,
-        summary,
-        members,
-        orders,
-        regions,
-        atlas,
-        read_cells(folder / "excluded.tsv").to_numpy().tolist(),
+        name, summary, members, orders, regions, atlas, read_cells(folder / "excluded.tsv").to_numpy().tolist()
     )
 
 

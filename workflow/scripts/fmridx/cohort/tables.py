@@ -10,14 +10,7 @@ from fmridx.files import PathLike, whole
 from fmridx.sources.cells import NUMBER
 
 TEXT = ("subject", "group", "site", "family", "partition", "scan", "sex")
-NUMBERS = {
-    "label": float,
-    "time_points": int,
-    "tr": float,
-    "empty_regions": int,
-    "age": float,
-    "motion": float,
-}
+NUMBERS = {"label": float, "time_points": int, "tr": float, "empty_regions": int, "age": float, "motion": float}
 
 
 def write_rows(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -84,13 +84,7 @@ def _solve(gram: np.ndarray, y: np.ndarray, held: np.ndarray, beta: np.ndarray, 
 
 @kernel
 def accuracy_bounds(
-    base: np.ndarray,
-    candidates: np.ndarray,
-    gamma: float,
-    y: np.ndarray,
-    held: np.ndarray,
-    tol: float,
-    margin: float,
+    base: np.ndarray, candidates: np.ndarray, gamma: float, y: np.ndarray, held: np.ndarray, tol: float, margin: float
 ) -> np.ndarray:
     """(candidate, fold, 2): the least and most accuracy, counting decisions within `margin` of 0 as open.
 

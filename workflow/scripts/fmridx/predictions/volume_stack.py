@@ -22,10 +22,7 @@ class VolumeStack:
     """
 
     def __init__(
-        self,
-        modes: Sequence[np.ndarray | str | Path],
-        reference: np.ndarray | None = None,
-        alignment: str = "none",
+        self, modes: Sequence[np.ndarray | str | Path], reference: np.ndarray | None = None, alignment: str = "none"
     ) -> None:
         self.modes, self.reference = modes, reference
         self.alignment = "none" if reference is None else alignment

@@ -92,23 +92,10 @@ def map_figure(maps: dict[str, nib.Nifti1Image], title: str) -> Figure:
             if name in ("Left", "Front", "Bottom"):
                 axes.invert_xaxis()
         row[0].text(
-            -0.08,
-            0.5,
-            label,
-            transform=row[0].transAxes,
-            rotation=90,
-            ha="right",
-            va="center",
-            ma="center",
-            size=8,
+            -0.08, 0.5, label, transform=row[0].transAxes, rotation=90, ha="right", va="center", ma="center", size=8
         )
     figure.colorbar(
-        scale,
-        ax=grid,
-        label="t, patients minus controls",
-        shrink=min(1, 2 / len(maps)),
-        extend="both",
-        pad=0.01,
+        scale, ax=grid, label="t, patients minus controls", shrink=min(1, 2 / len(maps)), extend="both", pad=0.01
     )
     return figure
 

@@ -18,48 +18,15 @@ from fmridx.presentation.tables import readable
 from fmridx.study.bundle import WORKFLOW
 
 PACKAGES = ["numpy", "scipy", "scikit-learn", "numba", "pandas", "nibabel", "nilearn", "matplotlib"]
-SCORES = [
-    "analysis",
-    "features",
-    "classifier",
-    "protocol",
-    "train",
-    "n",
-    "balanced_accuracy",
-    "balanced_accuracy_low",
-]
-SCORES += ["balanced_accuracy_high", "auc", "auc_low", "auc_high", "sensitivity", "specificity"]
-TESTS = [
-    "analysis",
-    "auc_gain",
-    "auc_gain_low",
-    "auc_gain_high",
-    "auc_gain_p",
-    "permutation_auc",
-    "shuffles",
-    "p",
-    "p_corrected",
-]
-EDGES = [
-    "feature",
-    "source",
-    "target",
-    "effect_size",
-    "p",
-    "p_fdr",
-    "p_permutation",
-    "unadjusted_effect_size",
-]
-EDGES += ["unadjusted_p_fdr", "selection_rate", "direction_agreement"]
+ANALYSIS = ["analysis", "features", "classifier", "protocol", "train", "n"]
+PERMUTATIONS = ["permutation_auc", "shuffles", "p", "p_corrected"]
+EDGE_TESTS = ["effect_size", "p", "p_fdr", "p_permutation", "unadjusted_effect_size", "unadjusted_p_fdr"]
+EDGES = ["feature", "source", "target", *EDGE_TESTS, "selection_rate", "direction_agreement"]
 MOST_EDGES = 8
 
 
 def render(
-    results: Path,
-    config: dict[str, Any],
-    sections: dict[str, Any],
-    planted: dict[str, pd.DataFrame],
-    code: str,
+    results: Path, config: dict[str, Any], sections: dict[str, Any], planted: dict[str, pd.DataFrame], code: str
 ) -> str:
     """`sections` names what this study made: its cohorts with edges, its papers and its LLE maps."""
     sites: Sites = {name: cohort["published"] for name, cohort in config["cohorts"].items()}
@@ -91,23 +58,12 @@ def _cohort(results: Path, name: str, trust: pd.DataFrame, by_site: pd.DataFrame
     tables = ("subjects", "participants", "counts", "excluded", "inputs")
     section: dict[str, Any] = {table: read_cells(results / "cohorts" / name / f"{table}.tsv") for table in tables}
     section["participants"]["p"] = pd.to_numeric(section["participants"]["p"])
-    compared = trust.dropna(subset="published_accuracy")
+    tested, compared = trust.dropna(subset=["auc_gain", "p"], how="all"), trust.dropna(subset="published_accuracy")
     return section | {
         "figures": {path.stem: path for path in (results / "figures" / name).glob("*.png")},
-        "scores": trust[SCORES],
-        "tests": trust.dropna(subset=["auc_gain", "p"], how="all")[TESTS],
-        "published": compared[
-            [
-                "analysis",
-                "protocol",
-                "train",
-                "chance",
-                "accuracy",
-                "accuracy_low",
-                "accuracy_high",
-                "published_accuracy",
-            ]
-        ],
+        "scores": trust[[*ANALYSIS, *_bounded("balanced_accuracy"), *_bounded("auc"), "sensitivity", "specificity"]],
+        "tests": tested[["analysis", *_bounded("auc_gain"), "auc_gain_p", *PERMUTATIONS]],
+        "published": compared[["analysis", "protocol", "train", "chance", *_bounded("accuracy"), "published_accuracy"]],
         "by_site": by_site[["analysis", "site", "patients", "controls", "balanced_accuracy", "auc"]],
     }
 
@@ -128,6 +84,10 @@ def _biomarkers(folder: Path, planted: pd.DataFrame | None) -> dict[str, Any]:
             [*planted.columns, "effect_size", "p_permutation", "direction_found", "selection_rate"]
         ]
     return section
+
+
+def _bounded(metric: str) -> list[str]:
+    return [metric, f"{metric}_low", f"{metric}_high"]
 
 
 def _picture(path: Path) -> str:

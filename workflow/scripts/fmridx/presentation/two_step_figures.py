@@ -58,9 +58,7 @@ def _matrices(signs: Mapping[str, np.ndarray], sites: list[str]) -> Figure:
         colours = ListedColormap([REDUCED, "#F2F2F2", ENHANCED])
         axes.imshow(matrix, cmap=colours, vmin=-1, vmax=1, interpolation="none", extent=extent)
         axes.set(
-            xlabel="Source region",
-            ylabel=f"{sites[row]}\nTarget region",
-            title=NAMES[features[column]] * (row == 0),
+            xlabel="Source region", ylabel=f"{sites[row]}\nTarget region", title=NAMES[features[column]] * (row == 0)
         )
         axes.locator_params(integer=True)
         axes.label_outer()
@@ -75,11 +73,7 @@ def _counts(counts: pd.DataFrame) -> Figure:
     for shift, (change, colour) in zip((-0.27, 0), CHANGES.items(), strict=True):
         axes.bar_label(axes.bar(places + shift, counts[change], 0.27, color=colour, label=change))
     chance = axes.bar(
-        places + 0.27,
-        counts["shuffled_mean"],
-        0.27,
-        color="#BBBBBB",
-        label="either, with shuffled labels (mean)",
+        places + 0.27, counts["shuffled_mean"], 0.27, color="#BBBBBB", label="either, with shuffled labels (mean)"
     )
     axes.bar_label(chance, fmt="%.1f")
     axes.set_xticks(places, counts["feature"].map(NAMES))

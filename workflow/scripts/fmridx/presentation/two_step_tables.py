@@ -22,17 +22,7 @@ GRAPH_TABLES = {
 
 def accuracy_tables(folder: Path, accuracy: pd.DataFrame, sites: Sites, origin: str) -> None:
     scores = published_accuracy(accuracy[accuracy["classifier"] == "forward_svm"], sites)
-    columns = [
-        "cohort",
-        "train",
-        "features",
-        "protocol",
-        "data",
-        "n",
-        "chance",
-        "accuracy_low",
-        "accuracy_high",
-    ]
+    columns = ["cohort", "train", "features", "protocol", "data", "n", "chance", "accuracy_low", "accuracy_high"]
     columns += [*interleaved(METRICS, ["", "published_"]), "auc", "analysis", "note"]
     for number, (features, title) in ACCURACY_TABLES.items():
         rows = scores[(scores["protocol"] == "transfer") == (number == 3)]
@@ -48,9 +38,7 @@ def edge_table(folder: Path, edges: pd.DataFrame, with_published: bool, origin: 
         table[["found", "published"]] = table[["found", "published"]].notna()
         table = table.sort_values(["change", "found"], ascending=[True, False], kind="stable")
     save_table(
-        folder / "table4",
-        table,
-        f"Table 4. Influences that differ the same way at every site, p < 0.05. {origin}",
+        folder / "table4", table, f"Table 4. Influences that differ the same way at every site, p < 0.05. {origin}"
     )
 
 

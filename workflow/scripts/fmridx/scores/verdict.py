@@ -18,10 +18,7 @@ def verdict_table(
     table = []
     for cohort, subjects in cohorts.items():
         rows = trust[(trust["cohort"] == cohort) & trust["auc"].notna()]
-        row = {
-            "outcome": "unscored",
-            "verdict": "No analysis scored both patients and controls in this cohort.",
-        }
+        row = {"outcome": "unscored", "verdict": "No analysis scored both patients and controls in this cohort."}
         if len(rows):
             lead = results[lead_analysis(rows).name]
             subjects = subjects[subjects["subject"].isin(lead.predictions["subject"])].dropna(subset="label")
@@ -57,10 +54,7 @@ def verdict(rows: pd.DataFrame, differing: list[str], explaining: list[str], per
         outcome = "untested"
         headline = "There are too few permutations for a verdict. Raise `permutations`, or name a `primary` analysis."
     else:
-        outcome, headline = (
-            "no_evidence",
-            "There is no good evidence that fMRI separates patients from controls.",
-        )
+        outcome, headline = "no_evidence", "There is no good evidence that fMRI separates patients from controls."
 
     details = [_score_sentence(lead), _baseline_sentence(lead)]
     if differing and outcome != "confounded":

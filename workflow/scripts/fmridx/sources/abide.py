@@ -17,16 +17,7 @@ from fmridx.sources.selection import select
 UNNAMED = "no_filename"
 TR = {
     **dict.fromkeys(["NYU", "UM", "USM", "STANFORD", "CALTECH", "SDSU", "YALE", "TRINITY", "CMU"], 2.0),
-    **{
-        "OLIN": 1.5,
-        "PITT": 1.5,
-        "LEUVEN": 1.67,
-        "SBL": 2.2,
-        "KKI": 2.5,
-        "OHSU": 2.5,
-        "MAX": 3.0,
-        "UCLA": 3.0,
-    },
+    **{"OLIN": 1.5, "PITT": 1.5, "LEUVEN": 1.67, "SBL": 2.2, "KKI": 2.5, "OHSU": 2.5, "MAX": 3.0, "UCLA": 3.0},
 }
 NOT_CARRIED = ("", "Unnamed: 0", "X", "subject", "SUB_ID", "DX_GROUP", "SEX")
 

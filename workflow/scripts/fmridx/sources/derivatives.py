@@ -26,9 +26,7 @@ def xcpd(cohort: Settings, study: Settings) -> Listing:
     files = _functional_files(cohort)
     series = [p for p in files if p.name.endswith("_timeseries.tsv") and entities(p).get("stat", "mean") == "mean"]
     chosen = choose(
-        _found([p for p in series if "atlas" in entities(p)], cohort, "*_timeseries.tsv"),
-        cohort,
-        cohort["folder"],
+        _found([p for p in series if "atlas" in entities(p)], cohort, "*_timeseries.tsv"), cohort, cohort["folder"]
     )
     runs = {}
     for path in chosen:

@@ -44,16 +44,7 @@ def simulate(cohort: dict[str, Any], folder: Path) -> dict[str, Any]:
         group, site = "patient" if person.patient else "control", f"site_{person.site + 1}"
         rows.append((subject, group, name, site, person.age, person.sex, person.motion, TR))
 
-    columns = [
-        "subject",
-        "group",
-        "timeseries" if as_series else "bold",
-        "site",
-        "age",
-        "sex",
-        "motion",
-        "tr",
-    ]
+    columns = ["subject", "group", "timeseries" if as_series else "bold", "site", "age", "sex", "motion", "tr"]
     write_table(folder / "subjects.tsv", pd.DataFrame(rows, columns=columns))
     table = pd.DataFrame(simulation.region_centres(regions).round(1), columns=list("xyz"))
     write_table(folder / "atlas.tsv", table.assign(label=table.index + 1, name=region_names(regions)))

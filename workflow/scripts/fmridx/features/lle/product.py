@@ -44,22 +44,11 @@ class TiledMatrix:
         by_rows(run, fill, len(corners), PIECE)
 
     def multiply(
-        self,
-        x: np.ndarray,
-        out: np.ndarray,
-        scale: float = 1,
-        shift: float = 0,
-        keep: float = 0,
-        first: int = 0,
+        self, x: np.ndarray, out: np.ndarray, scale: float = 1, shift: float = 0, keep: float = 0, first: int = 0
     ) -> None:
         """out = scale (A - shift I) x + keep out for float32 blocks (voxel, vector), from `first` on."""
         factors = np.array([scale, shift, keep], np.float32)
-        by_rows(
-            self.run,
-            lambda tiles: _multiply(*self._arrays(tiles), x, out, factors, first),
-            len(self.rows),
-            PIECE,
-        )
+        by_rows(self.run, lambda tiles: _multiply(*self._arrays(tiles), x, out, factors, first), len(self.rows), PIECE)
 
     def _arrays(self, tiles: slice) -> tuple[np.ndarray, ...]:
         return self.rows[tiles], self.counts[tiles], self.sources[tiles], self.strips[tiles]

@@ -267,12 +267,7 @@ def _top_vectors(
 
 @kernel
 def _add_block(
-    phi: np.ndarray,
-    voxel: int,
-    neighbours: np.ndarray,
-    columns: np.ndarray,
-    top: np.ndarray,
-    w: np.ndarray,
+    phi: np.ndarray, voxel: int, neighbours: np.ndarray, columns: np.ndarray, top: np.ndarray, w: np.ndarray
 ) -> None:
     """Add Ŵ Ŵᵀ. With P = I - topᵀ top and h = P1 / α, the neighbours' block is
     P + (1 - α)(w hᵀ + h wᵀ) + (1 - α)² s w wᵀ, the centre's row is -(h + (1 - α) s w), and its corner is s.

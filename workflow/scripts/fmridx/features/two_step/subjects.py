@@ -10,13 +10,7 @@ from fmridx.features.two_step import curvature
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.lbfgs import Preconditioner, Solution, minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
-from fmridx.features.two_step.penalties import (
-    SHARPNESS,
-    FusionField,
-    instability,
-    smooth_abs,
-    smooth_abs_slope,
-)
+from fmridx.features.two_step.penalties import SHARPNESS, FusionField, instability, smooth_abs, smooth_abs_slope
 from fmridx.features.two_step.pooled import PooledICA, pieces
 from fmridx.features.two_step.scans import Scan, pooled_correlation
 from fmridx.threads import Map, progress
