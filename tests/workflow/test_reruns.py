@@ -98,8 +98,10 @@ def test_library_code_redoes_only_what_depends_on_it(study, module, redone):
 def test_editing_a_plot_redraws_it_and_refits_nothing(study):
     figure = "results/paper/lle/maps/c/lle.png"
     study.run(figure, biomarkers={"voxel_atlases": []})
+    before = (study.folder / figure).read_bytes()
     edit(study.library / "presentation/brain.py", "RdBu_r", "coolwarm")
-    assert study.run(figure, "--dry-run", biomarkers={"voxel_atlases": []}) == {"lle_figure": 1}
+    assert study.run(figure, biomarkers={"voxel_atlases": []}) == {"lle_figure": 1}
+    assert (study.folder / figure).read_bytes() != before  # the edited copy ran, and not the installed one
 
 
 def test_a_new_label_refits_no_features(study):

@@ -9,7 +9,9 @@ from snakemake.exceptions import WorkflowError
 from snakemake.iocontainers import Wildcards
 
 SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
+# This workflow's own library comes before any other installed copy, here and in the jobs.
 sys.path.insert(0, str(SCRIPTS))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SCRIPTS), os.environ.get("PYTHONPATH")]))
 
 from fmridx.errors import InputError
 from fmridx.sources.catalog import watched
