@@ -99,19 +99,22 @@ def _strip_product(_: Any, strip: Any, sources: Any, x: Any, first: Any, sums: A
         def vector_at(array: Any, offset: Any) -> Any:
             return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
 
-        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(TILE)]
-        with cgutils.for_range(builder, sources.nitems) as loop:
-            source = builder.sext(builder.load(builder.gep(sources.data, [loop.index])), index)
-            start = builder.add(builder.mul(source, builder.extract_value(x.shape, 1)), arguments[3])
-            values = builder.load(vector_at(x, start), align=4)
-            entries = builder.gep(strip.data, [builder.mul(loop.index, index(TILE))])
-            for k, total in enumerate(totals):
-                entry = builder.load(builder.gep(entries, [index(k)]))
-                single = builder.insert_element(vector(None), entry, cgutils.int32_t(0))
-                spread = builder.shuffle_vector(single, single, lane_zero)
-                builder.store(builder.call(fused, [spread, values, builder.load(total)]), total)
-        for k, total in enumerate(totals):
-            builder.store(builder.load(total), vector_at(sums, index(k * LANES)), align=4)
+        # The sums must fit in registers, and only AVX-512 has room for a whole tile's.
+        at_once = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else TILE // 2
+        for lowest in range(0, TILE, at_once):
+            totals = {k: cgutils.alloca_once_value(builder, vector(None)) for k in range(lowest, lowest + at_once)}
+            with cgutils.for_range(builder, sources.nitems) as loop:
+                source = builder.sext(builder.load(builder.gep(sources.data, [loop.index])), index)
+                start = builder.add(builder.mul(source, builder.extract_value(x.shape, 1)), arguments[3])
+                values = builder.load(vector_at(x, start), align=4)
+                entries = builder.gep(strip.data, [builder.mul(loop.index, index(TILE))])
+                for k, total in totals.items():
+                    entry = builder.load(builder.gep(entries, [index(k)]))
+                    single = builder.insert_element(vector(None), entry, cgutils.int32_t(0))
+                    spread = builder.shuffle_vector(single, single, lane_zero)
+                    builder.store(builder.call(fused, [spread, values, builder.load(total)]), total)
+            for k, total in totals.items():
+                builder.store(builder.load(total), vector_at(sums, index(k * LANES)), align=4)
 
     return types.void(strip, sources, x, types.intp, sums), generate
 
