@@ -76,7 +76,8 @@ def verdict_of(seed, p, tests=1, primary=None, **design):
     subjects, series = simulated_study(seed, subjects=120, **design)
     scored, _ = evaluate(series_dataset(subjects, series, "tangent"), "logistic", "kfold", SETTINGS)
     results = [Result("c", f"a{k}", analysis(["tangent"], "logistic"), True, scored, "") for k in range(tests)]
-    trust = trust_table(results, {("c", result.name): {"p": p} for result in results}, primary)
+    tested = {("c", f"a{k}"): {"p": own} for k, own in enumerate(np.broadcast_to(p, tests))}
+    trust = trust_table(results, tested, primary)
     return verdict_table(trust, results, {"c": subjects}, ["age", "motion"], 99).iloc[0]
 
 
@@ -102,3 +103,9 @@ def test_a_difference_in_site_or_motion_alone_is_called_out(seed, confound, p):
 )
 def test_the_verdict_follows_the_corrected_p(options, outcome):
     assert verdict_of(0, **options)["outcome"] == outcome
+
+
+def test_a_failed_primary_analysis_does_not_speak_for_the_others():
+    verdict = verdict_of(0, [0.4, 0.01, 0.3], tests=3, primary="a0")
+    assert verdict["verdict"].startswith("The primary analysis gives no good evidence")
+    assert "Of the other analyses, a1 passed the corrected test." in verdict["details"]

@@ -39,13 +39,18 @@ def lead_analysis(rows: pd.DataFrame) -> pd.Series:
 def verdict(rows: pd.DataFrame, differing: list[str], explaining: list[str], permutations: int) -> dict[str, str]:
     """`rows` are the cohort's rows of the trust table. The other lists name site and covariates."""
     lead = lead_analysis(rows)
-    significant = lead["p_corrected"] <= LEVEL + 1e-12
+    passing = rows[(rows["p_corrected"] <= LEVEL + 1e-12) & (rows["features"] != "covariates")]["analysis"].tolist()
+    significant = lead["analysis"] in passing
     corrected = (rows["p"].notna() & ~rows["primary"]).sum() if not lead["primary"] else 1
+    evidence = "The primary analysis gives" if lead["primary"] else "There is"
     if lead["no_fmri"]:
         outcome, headline = "untested", "No analysis of fMRI was run, only of covariates."
     elif explaining:
         outcome = "confounded"
-        headline = f"The groups differ in {_listed(explaining)}, and fMRI does not clearly separate them beyond that."
+        judged = "the primary analysis" if lead["primary"] else "fMRI"
+        headline = (
+            f"The groups differ in {_listed(explaining)}, and {judged} does not clearly separate them beyond that."
+        )
     elif significant:
         outcome, headline = "separates", "fMRI separates patients from controls better than chance."
     elif pd.isna(lead["p"]):
@@ -54,9 +59,11 @@ def verdict(rows: pd.DataFrame, differing: list[str], explaining: list[str], per
         outcome = "untested"
         headline = "There are too few permutations for a verdict. Raise `permutations`, or name a `primary` analysis."
     else:
-        outcome, headline = "no_evidence", "There is no good evidence that fMRI separates patients from controls."
+        outcome, headline = "no_evidence", f"{evidence} no good evidence that fMRI separates patients from controls."
 
     details = [_score_sentence(lead), _baseline_sentence(lead)]
+    if passing and not significant:
+        details.append(f"Of the other analyses, {_listed(passing)} passed the corrected test.")
     if differing and outcome != "confounded":
         held = ", but the scores still separate them after allowing for that" if outcome == "separates" else ""
         details.append(f"The groups differ in {_listed(differing)}{held}.")
@@ -86,7 +93,7 @@ def _baseline_sentence(lead: pd.Series) -> str:
         relation = "better than" if lead["auc_gain"] > 0 else "worse than"
     else:
         relation = "not clearly different from"
-    return f"That is {relation} the standard tangent + logistic model (AUC {lead['auc_gain']:+.2f})."
+    return f"That is {relation} the standard tangent + logistic model (AUC {lead['auc'] - lead['auc_gain']:.2f})."
 
 
 def _listed(names: list[str]) -> str:
