@@ -8,9 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 
-def cube(low: int, high: int) -> np.ndarray:
-    """(point, 3): the offsets from `low` to `high` on each axis, in C order."""
-    return np.indices((high - low + 1,) * 3).reshape(3, -1).T + low
+def offsets_around(reach: int, core: tuple[int, int, int] = (1, 1, 1)) -> np.ndarray:
+    """(point, 3): the offsets within `reach` of a block of voxels, from its first corner, in C order."""
+    return np.argwhere(np.ones(np.add(core, 2 * reach))) - reach
 
 
 def stencil_columns(offsets: np.ndarray, reach: int) -> np.ndarray:
@@ -24,7 +24,7 @@ class Grid:
 
     def __init__(self, mask: np.ndarray, radius: int) -> None:
         self.radius = radius
-        self.box = np.pad(mask, 2 * radius + 1)
+        self.box = np.pad(mask, 2 * radius + 2)
         self.cells = np.flatnonzero(self.box)
         self.size = len(self.cells)
         self.points = np.column_stack(np.unravel_index(self.cells, self.box.shape))
@@ -38,7 +38,7 @@ class Grid:
 
     def half_steps(self, reach: int) -> np.ndarray:
         """The step that each column of a half stencil stands for."""
-        steps = self.steps(cube(-reach, reach))
+        steps = self.steps(offsets_around(reach))
         return steps[len(steps) // 2 :]
 
     def islands(self) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Multiplying a half-stencil matrix by a block of vectors, which is the eigensolver's hot loop.
 
-The rows of a 2x2x2 tile of voxels touch nearly the same columns, so they are stored as one dense strip,
-and each row of the block is loaded once for all eight.
+The rows of a small tile of voxels touch nearly the same columns, so they are stored as one dense strip,
+and each row of the block is loaded once for all of them.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fmridx.features.lle.grid import Grid, cube, stencil_columns
+from fmridx.features.lle.grid import Grid, offsets_around, stencil_columns
 from fmridx.features.lle.pieces import by_rows
 from fmridx.jit import kernel
 from fmridx.threads import Map
 
-TILE = 8
+SHAPE = (1, 2, 3)  # six rows of sums just fit in the registers of AVX2
+TILE = SHAPE[0] * SHAPE[1] * SHAPE[2]
 LANES = 16  # a block's width is a multiple of this
 PIECE = 128  # tiles
+AHEAD = 32  # rows of the block are fetched this early, since the processor cannot guess them
 
 
 class TiledMatrix:
@@ -27,8 +30,8 @@ class TiledMatrix:
 
     def __init__(self, stencil: np.ndarray, reach: int, grid: Grid, run: Map) -> None:
         self.size, self.run = grid.size, run
-        corners = np.unique(grid.steps(grid.points // 2 * 2))
-        inner, outer = cube(0, 1), cube(-reach, reach + 1)
+        corners = np.unique(grid.steps(grid.points // SHAPE * SHAPE))
+        inner, outer = offsets_around(0, SHAPE), offsets_around(reach, SHAPE)
         offsets = outer[:, None] - inner
         columns, reached = stencil_columns(offsets, reach), np.abs(offsets).max(axis=2) <= reach
         steps = grid.steps(outer)
@@ -92,29 +95,34 @@ def _strip_product(_: Any, strip: Any, sources: Any, x: Any, first: Any, sums: A
             context.make_array(signature.args[k])(context, builder, arguments[k]) for k in (0, 1, 2, 4)
         )
         vector, index = ir.VectorType(ir.FloatType(), LANES), cgutils.intp_t
-        fused_type = ir.FunctionType(vector, [vector] * 3)
-        fused = cgutils.get_or_insert_function(builder.module, fused_type, f"llvm.fmuladd.v{LANES}f32")
+        declare = partial(cgutils.get_or_insert_function, builder.module)
+        fused = declare(ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32")
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # read, into the nearest cache, data
+        prefetch_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
+        prefetch = declare(prefetch_type, "llvm.prefetch.p0")
         lane_zero = ir.VectorType(cgutils.int32_t, LANES)(None)
 
         def vector_at(array: Any, offset: Any) -> Any:
             return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
 
-        # The sums must fit in registers, and only AVX-512 has room for a whole tile's.
-        at_once = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else TILE // 2
-        for lowest in range(0, TILE, at_once):
-            totals = {k: cgutils.alloca_once_value(builder, vector(None)) for k in range(lowest, lowest + at_once)}
-            with cgutils.for_range(builder, sources.nitems) as loop:
-                source = builder.sext(builder.load(builder.gep(sources.data, [loop.index])), index)
-                start = builder.add(builder.mul(source, builder.extract_value(x.shape, 1)), arguments[3])
-                values = builder.load(vector_at(x, start), align=4)
-                entries = builder.gep(strip.data, [builder.mul(loop.index, index(TILE))])
-                for k, total in totals.items():
-                    entry = builder.load(builder.gep(entries, [index(k)]))
-                    single = builder.insert_element(vector(None), entry, cgutils.int32_t(0))
-                    spread = builder.shuffle_vector(single, single, lane_zero)
-                    builder.store(builder.call(fused, [spread, values, builder.load(total)]), total)
-            for k, total in totals.items():
-                builder.store(builder.load(total), vector_at(sums, index(k * LANES)), align=4)
+        def values_of(place: Any) -> Any:
+            source = builder.sext(builder.load(builder.gep(sources.data, [place])), index)
+            return vector_at(x, builder.add(builder.mul(source, builder.extract_value(x.shape, 1)), arguments[3]))
+
+        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(TILE)]
+        with cgutils.for_range(builder, sources.nitems) as loop:
+            values = builder.load(values_of(loop.index), align=4)
+            ahead = builder.add(loop.index, index(AHEAD))
+            ahead = builder.select(builder.icmp_signed("<", ahead, sources.nitems), ahead, loop.index)
+            builder.call(prefetch, [builder.bitcast(values_of(ahead), cgutils.voidptr_t), *hints])
+            entries = builder.gep(strip.data, [builder.mul(loop.index, index(TILE))])
+            for k, total in enumerate(totals):
+                entry = builder.load(builder.gep(entries, [index(k)]))
+                single = builder.insert_element(vector(None), entry, cgutils.int32_t(0))
+                spread = builder.shuffle_vector(single, single, lane_zero)
+                builder.store(builder.call(fused, [spread, values, builder.load(total)]), total)
+        for k, total in enumerate(totals):
+            builder.store(builder.load(total), vector_at(sums, index(k * LANES)), align=4)
 
     return types.void(strip, sources, x, types.intp, sums), generate
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from fmridx.features.lle.grid import Grid, cube, stencil_columns
+from fmridx.features.lle.grid import Grid, offsets_around, stencil_columns
 from fmridx.features.lle.inner_products import inner_products
 from fmridx.jit import kernel
 from fmridx.threads import Map, progress
@@ -22,7 +22,7 @@ FIRST_CHECK = 6  # Lanczos steps before a result is trusted
 
 def alignment_matrix(waveforms: np.ndarray, grid: Grid, regularization: float, run: Map) -> np.ndarray:
     """Φ = Σ Ŵᵢ Ŵᵢᵀ for waveforms (time, voxel), as a half stencil that reaches two radii."""
-    offsets = cube(-grid.radius, grid.radius)
+    offsets = offsets_around(grid.radius)
     products = inner_products(waveforms, grid, run)
     layout = (grid.numbers, grid.cells, grid.steps(offsets), stencil_columns(offsets, 2 * grid.radius))
     ratios = np.full(grid.size, np.nan)
