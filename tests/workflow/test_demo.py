@@ -63,4 +63,6 @@ def test_the_report_opens_offline_and_leads_with_the_verdict(demo, open_page):
     assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
     planted = page.locator("h3:text('Planted against recovered') + div").first.inner_text()
     assert planted.count("yes") == 3
+    references = page.locator("#methods ul").inner_text()
+    assert "Varoquaux et al. (2010)" in references and "Di Martino" not in references
     assert "nan" not in page.locator("body").inner_text().lower().split()

@@ -20,13 +20,13 @@ def results_table(folder: Path, rows: pd.DataFrame, sites: Sites, origin: str) -
         ["cohort", "partition", "features"],
         key=lambda column: column.map(order).fillna(0) if column.name != "cohort" else column,
     )
-    columns = interleaved(METRICS, ["", "selection_", "published_"])
+    columns = [*interleaved(METRICS, ["", "selection_", "published_"]), "accuracy_low", "accuracy_high"]
     columns += [f"{name}_margin" for name in interleaved(METRICS, ["selection_", "published_"])]
     table = table.reindex(columns=["cohort", "partition", "features", "analysis", "n", *columns])
     caption = (
         "Table I. Scores of diagonal LDA on selected volumes. In training rows the plain columns are nested, and "
         "the selection columns are the optimistic scores that chose d and the volumes, as are the published ones. "
-        f"± is the paper's Wald margin. {origin}"
+        f"± is the paper's Wald margin, and brackets hold our 95% interval. {origin}"
     )
     save_table(folder / "table1", table, caption, table.drop(columns="analysis"))
 

@@ -13,7 +13,7 @@ METRICS = ["specificity", "sensitivity", "precision", "accuracy"]
 
 def result_rows(scores: pd.Series, choice: dict[str, Any], subjects: pd.DataFrame) -> list[dict[str, Any]]:
     """One analysis's training and holdout rows, and chance's. Under cross-validation everyone trains."""
-    split, honest = scores["protocol"] == "holdout", scores[METRICS].to_dict()
+    split, honest = scores["protocol"] == "holdout", scores[[*METRICS, "accuracy_low", "accuracy_high"]].to_dict()
     training = subjects[subjects["partition"] == "train"] if split else subjects
     selection = {f"selection_{name}": choice["selection"][name] for name in METRICS}
     selection |= {f"{name}_margin": wald_margin(value, len(training)) for name, value in selection.items()}
