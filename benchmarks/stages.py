@@ -13,6 +13,7 @@ from nilearn.mass_univariate import permuted_ols
 from scipy.stats import zscore
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegressionCV
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
@@ -74,11 +75,9 @@ def _tangent(subjects: pd.DataFrame, series: list[np.ndarray], data: str, folds:
     )
     megabytes, tangent = peak_megabytes(), ConnectivityMeasure(kind="tangent", vectorize=True, discard_diagonal=True)
     pipeline = make_pipeline(tangent, LogisticRegressionCV(Cs=[0.01, 0.1, 1], scoring="roc_auc"))
-    split = PredefinedSplit(ours["fold"])
-    theirs, scores = timed(
-        lambda: cross_val_predict(pipeline, series, ours["label"].astype(int), cv=split, method="decision_function")
-    )
-    note = f"scores correlate at {np.corrcoef(scores, ours['score'])[0, 1]:.2f}"
+    split, labels = PredefinedSplit(ours["fold"]), ours["label"].astype(int)
+    theirs, scores = timed(lambda: cross_val_predict(pipeline, series, labels, cv=split, method="decision_function"))
+    note = " against ".join(f"AUC {roc_auc_score(labels, one):.2f}" for one in (ours["score"], scores))
     return Row(
         "tangent + logistic", f"{data}, {folds} folds", seconds, "nilearn and scikit-learn", theirs, 1, note, megabytes
     )

@@ -46,6 +46,7 @@ def test_the_config_examples_are_valid(example):
 def test_the_commands_are_accepted(line, tmp_path):
     (tmp_path / "mirror.yaml").write_text("abide: {pipeline: dparsf}")
     (tmp_path / "study.yaml").write_text("cohorts: {mine: {source: simulated}}")
+    assert re.search("^init$|--cores|--profile|--unlock", line), "only a dry run can do without --cores"
     words = shlex.split(line) + ["--dry-run"] * (line != "init")
     command = [sys.executable, "-c", "from fmridx.cli import main; main()", *words]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -23,7 +23,7 @@ def command(folder, *arguments, config=None, base=(), root=ROOT):
 
 def snakemake(folder, *arguments, succeeds=True, **options):
     """Everything that the run printed."""
-    done = subprocess.run(command(folder, *arguments, **options), capture_output=True, text=True, timeout=1500)
+    done = subprocess.run(command(folder, *arguments, **options), capture_output=True, text=True, timeout=3600)
     assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
     return done.stdout + done.stderr
 

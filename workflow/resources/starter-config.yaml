@@ -1,4 +1,4 @@
-# Your study. Check it with `fmridx cohorts`, then run it with `fmridx --cores 4`.
+# Your study. Check it with `fmridx cohorts --cores 2`, then run it with `fmridx --cores 4`.
 cohorts:
   mine:
     source: sheet

@@ -23,7 +23,8 @@ def main(job: Job) -> None:
         sites += split_sites(cohort, read_subjects(subjects), data)
 
     signs, counts = site_signs(sites, settings.shuffles, settings.seed)
-    edges = consistent_edges(signs, read_regions(files.regions[0]))
+    regions = read_regions(files.regions[0])
+    edges = consistent_edges(signs, regions)
     graphs = pd.concat(
         graph_tests(graph_measures(site.data.causal["influences"], settings.seed), site.labels).assign(site=site.name)
         for site in sites
@@ -33,7 +34,7 @@ def main(job: Job) -> None:
     write_table(out.edges, edges)
     write_table(out.graphs, graphs)
     write_table(out.scores, consistent_scores(sites))
-    write_table(out.findings, findings(edges, graphs, settings.seed_region))
+    write_table(out.findings, findings(edges, graphs, regions, settings.seed_region))
 
 
 if __name__ == "__main__":

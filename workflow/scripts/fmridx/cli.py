@@ -39,7 +39,7 @@ def initialise() -> None:
     for name, starter in STARTERS.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_bytes((RESOURCES / starter).read_bytes())
-    print("List your subjects in subjects.tsv, check config/config.yaml, then run `fmridx cohorts`.")
+    print("List your subjects in subjects.tsv, check config/config.yaml, then run `fmridx cohorts --cores 2`.")
 
 
 def locate(argument: str) -> str:

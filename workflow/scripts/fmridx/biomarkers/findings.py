@@ -4,17 +4,14 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 
-def findings(edges: pd.DataFrame, graphs: pd.DataFrame, seed_region: str) -> pd.DataFrame:
+def findings(edges: pd.DataFrame, graphs: pd.DataFrame, regions: pd.DataFrame, seed_region: str) -> pd.DataFrame:
     """From the consistent edges and the graph tests. These describe; they are not corrected for chance."""
     edges = edges[edges["source"] != edges["target"]]
     reduced, enhanced = (edges[edges["change"] == change] for change in ("reduced", "enhanced"))
     fewer, more = (part["source"].str.startswith(seed_region).sum() for part in (reduced, enhanced))
-    rows = [
-        (
-            f"Influences from {seed_region} are reduced",
-            f"{fewer} of {len(reduced)} reduced and {more} of {len(enhanced)} enhanced influences start there",
-        )
-    ]
+    starts = f"{fewer} of {len(reduced)} reduced and {more} of {len(enhanced)} enhanced influences start there"
+    known = regions["name"].str.startswith(seed_region).any()
+    rows = [(f"Influences from {seed_region} are reduced", starts if known else "no region has that name")]
     far, near = reduced["distance_mm"].dropna(), enhanced["distance_mm"].dropna()
     lengths = "too few consistent influences with coordinates to tell"
     if len(far) and len(near):

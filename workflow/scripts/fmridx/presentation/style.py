@@ -35,7 +35,7 @@ def new_figure(width: float, height: float, title: str = "") -> Figure:
 
 def message(text: str, title: str) -> Figure:
     """In place of a figure that cannot be drawn, the reason."""
-    figure = new_figure(7, 1.3, title)
+    figure = new_figure(10, 1.3, title)
     figure.text(0.5, 0.4, text, ha="center", va="center", color=GREY, wrap=True)
     return figure
 

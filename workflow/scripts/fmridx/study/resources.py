@@ -48,12 +48,10 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
         return Needs(200, 3600, 60)
     if rule in ("series", "baseline_volumes"):
         return Needs(150 + scan + 2 * series, reading + samples * m / 3e6, scan)
-    if rule in ("two_step", "two_step_transform", "directions"):
-        return Needs(
-            regional_megabytes(n, m, samples),
-            n * m**3 / 8e6 * (config["biomarkers"]["splits"] if rule == "directions" else 1),
-            20,
-        )
+    if rule in ("two_step", "two_step_transform"):
+        return Needs(regional_megabytes(n, m, samples), n * m**3 / 8e6, 20)
+    if rule == "directions":
+        return Needs(280 + 3 * series, config["biomarkers"]["splits"] * n * m**3 / 8e6, 20)
     if rule in ("embed", "lle_reference"):
         seconds = voxels * (2 * radius + 1) ** 3 * (d + 100) / 1e8
         return Needs(max(embedding_megabytes(voxels, radius, d, length), 300 + scan), seconds, 10)
@@ -70,5 +68,6 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
     stored = matrices * bool(CAUSAL_FEATURES.intersection(analysis["features"]))
     stored += series * bool(COVARIANCE_FEATURES.intersection(analysis["features"]))
     fold = (16 * n * columns + 40 * n * n) / _MB
-    fit = n * n * columns / 8e8 if analysis["classifier"] == "forward_svm" else n * columns / 5e6
-    return Needs(260 + stored + fold, fits * (fit + 0.01), fold)
+    if analysis["classifier"] == "forward_svm":
+        return Needs(260 + stored + fold, fits * (n * n * columns / 8e8 + 0.01), fold)
+    return Needs(170 + stored + fold, fits * (n * columns / 5e6 + 0.01), fold)
