@@ -87,7 +87,8 @@ def map_figure(maps: dict[str, nib.Nifti1Image], title: str) -> Figure:
             half = np.moveaxis(values, axis, -1) * (side * (edges[axis][1:] - sizes[axis] / 2 - MIDDLE[view]) >= 0)
             strongest = np.take_along_axis(half, np.abs(half).argmax(axis=-1)[..., None], axis=-1)[..., 0]
             shown = np.ma.masked_equal(strongest.T, 0)
-            axes.pcolormesh(*(edges[k] for k in PLANES[view]), shown, cmap=scale.cmap, norm=scale.norm, rasterized=True)
+            extent = [edges[k][end] for k in PLANES[view] for end in (0, -1)]
+            axes.imshow(shown, scale.cmap, scale.norm, interpolation="none", origin="lower", extent=extent)
             _outline(axes, view, name if axes in grid[0] else "")
             if name in ("Left", "Front", "Bottom"):
                 axes.invert_xaxis()
