@@ -37,7 +37,8 @@ def _study(folder: Path, target: str, data: str, **options: object) -> list[Row]
         if own["seconds"].sum() > _HEAVY_SECONDS:
             ratio = own["asked"] / own["used"]
             note = f"asks for {ratio.min():.1f} to {ratio.max():.1f} times its peak"
-            rows.append(Row(rule, f"{len(own)} jobs", own["seconds"].sum(), note=note, megabytes=own["used"].max()))
+            count = f"{len(own)} job{'s' * (len(own) > 1)}"
+            rows.append(Row(rule, count, own["seconds"].sum(), note=note, megabytes=own["used"].max()))
     return rows
 
 
