@@ -11,7 +11,7 @@ from snakemake.iocontainers import Wildcards
 SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
 # This workflow's own library comes before any other installed copy, here and in the jobs.
 sys.path.insert(0, str(SCRIPTS))
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SCRIPTS), os.environ.get("PYTHONPATH")]))
+os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])))
 
 from fmridx.errors import InputError
 from fmridx.sources.catalog import watched
