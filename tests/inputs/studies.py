@@ -28,16 +28,16 @@ class Built:
         self.regions = read_regions(folder / "regions.tsv")
         self.excluded = dict(read_cells(folder / "excluded.tsv").to_numpy())
         self.counts = {step: int(count) for step, count in read_cells(folder / "counts.tsv").to_numpy()}
-        self.summary = read_json(self.results / "work" / "cohorts" / f"{self.name}.json")
+        self.summary = read_json(self.results / "steps" / "cohorts" / f"{self.name}.json")
 
     def series(self):
-        return set_series(self.results / "work" / "sets" / f"{self.summary['series']['all']}.json")[0]
+        return set_series(self.results / "steps" / "sets" / f"{self.summary['series']['all']}.json")[0]
 
     def mask_path(self, part="all"):
-        return self.results / "work" / "masks" / f"{self.summary['masks'][part]}.nii.gz"
+        return self.results / "steps" / "masks" / f"{self.summary['masks'][part]}.nii.gz"
 
     def waveforms(self, row):
-        scan = self.results / "work" / "scans" / f"{self.subjects['scan'][row]}.json"
+        scan = self.results / "steps" / "scans" / f"{self.subjects['scan'][row]}.json"
         return scan_waveforms(scan, self.mask_path())
 
 

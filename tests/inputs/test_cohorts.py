@@ -119,7 +119,7 @@ def test_names_depend_on_scans_alone(tmp_path):
     rows = [row | {"partition": "train" if i < 4 else "test"} for i, row in enumerate(bold_rows(tmp_path, 6))]
     options = {"atlas": str(tmp_path / "atlas.nii.gz")}
     before = build(tmp_path, write_sheet(tmp_path, rows[:5], **options)).summary
-    times = {path: path.stat().st_mtime_ns for path in (tmp_path / "results" / "work").glob("[sm]*/*")}
+    times = {path: path.stat().st_mtime_ns for path in (tmp_path / "results" / "steps").glob("[sm]*/*")}
     rows[0] |= {"group": "patient", "age": 30}
     assert build(tmp_path, write_sheet(tmp_path, rows[:5], **options)).summary == before
     grown = build(tmp_path, write_sheet(tmp_path, rows, **options)).summary

@@ -133,7 +133,7 @@ def test_a_kill_in_each_heavy_stage_and_a_full_disk_leave_the_results_unchanged(
     for name in ("results", "logs", ".snakemake"):
         shutil.rmtree(study.folder / name)
     options = {"config": CONFIG, "root": study.library.parents[2]}
-    snakemake(study.folder, "results/work/cohorts/c.json", **options)
+    snakemake(study.folder, "results/steps/cohorts/c.json", **options)
 
     causal, lle = (f"results/{name}" for name in names[:2])
 
@@ -143,7 +143,7 @@ def test_a_kill_in_each_heavy_stage_and_a_full_disk_leave_the_results_unchanged(
     line = command(study.folder, lle, "--quiet", "rules", **options)
     full = subprocess.run(line, preexec_fn=small_disk, capture_output=True, text=True)
     assert full.returncode and "logs/lle_reference" in full.stderr
-    assert not list(study.folder.glob("results/work/lle/*/*"))
+    assert not list(study.folder.glob("results/steps/lle/*/*"))
 
     for stage, target in {"two_step": causal, "embed": lle, "predict": lle, "permute": TEST}.items():
         line = command(study.folder, target, **options)

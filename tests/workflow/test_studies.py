@@ -63,7 +63,7 @@ def test_all_problems_of_all_cohorts_are_reported_before_any_heavy_job(tmp_path)
     (tmp_path / "two7.npy").write_bytes((tmp_path / "two7.npy").read_bytes()[:500])
     output = snakemake(tmp_path, config={"cohorts": cohorts}, succeeds=False)
     assert all(word in output for word in ("one4.npy", "s4", "s6", "two7.npy", "s7", "logs/cohort/one.log"))
-    assert "Traceback" not in output and not (tmp_path / "results/work/series").exists()
+    assert "Traceback" not in output and not (tmp_path / "results/steps/series").exists()
 
 
 def test_the_lle_paper_completes_against_the_mock_services(tmp_path):

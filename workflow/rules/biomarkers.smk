@@ -59,7 +59,7 @@ rule voxel_atlases:
     input:
         manifest("{cohort}"),
     output:
-        "results/work/atlases/{cohort}.json",
+        "results/steps/atlases/{cohort}.json",
     log:
         "logs/voxel_atlases/{cohort}.log",
     localrule: True

@@ -3,7 +3,7 @@
 
 rule source:
     output:
-        "results/work/sources/{cohort}.json",
+        "results/steps/sources/{cohort}.json",
     log:
         "logs/source/{cohort}.log",
     localrule: True

@@ -3,7 +3,7 @@
 
 rule series:
     input:
-        ancient("results/work/sets/{scans}.json"),
+        ancient("results/steps/sets/{scans}.json"),
     output:
         layout.series_file("{scans}"),
     log:
@@ -66,7 +66,7 @@ rule directions:
     input:
         series=layout.series_file("{scans}"),
     output:
-        "results/work/directions/{scans}.npy",
+        "results/steps/directions/{scans}.npy",
     log:
         "logs/directions/{scans}.log",
     conda:
@@ -86,9 +86,9 @@ rule directions:
 
 rule lle_reference:
     input:
-        mask=ancient("results/work/masks/{mask}.nii.gz"),
+        mask=ancient("results/steps/masks/{mask}.nii.gz"),
     output:
-        "results/work/lle/{mask}/reference.npy",
+        "results/steps/lle/{mask}/reference.npy",
     log:
         "logs/lle_reference/{mask}.log",
     conda:
@@ -107,11 +107,11 @@ rule lle_reference:
 
 rule embed:
     input:
-        mask=ancient("results/work/masks/{mask}.nii.gz"),
-        scan=ancient("results/work/scans/{scan}.json"),
+        mask=ancient("results/steps/masks/{mask}.nii.gz"),
+        scan=ancient("results/steps/scans/{scan}.json"),
         reference=rules.lle_reference.output[0],
     output:
-        "results/work/lle/{mask}/{scan}.npy",
+        "results/steps/lle/{mask}/{scan}.npy",
     log:
         "logs/embed/{mask}-{scan}.log",
     group:
@@ -134,10 +134,10 @@ rule embed:
 
 rule baseline_volumes:
     input:
-        mask=ancient("results/work/masks/{mask}.nii.gz"),
-        scans=ancient("results/work/sets/{scans}.json"),
+        mask=ancient("results/steps/masks/{mask}.nii.gz"),
+        scans=ancient("results/steps/sets/{scans}.json"),
     output:
-        directory("results/work/{method}/{mask}/{scans}"),
+        directory("results/steps/{method}/{mask}/{scans}"),
     log:
         "logs/baseline_volumes/{method}-{mask}-{scans}.log",
     conda:

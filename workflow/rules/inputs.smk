@@ -8,7 +8,7 @@ def cohort_settings(wildcards):
 def cohort_sources(wildcards):
     if members := COHORTS[wildcards.cohort]["cohorts"]:
         return [path for name in members for path in (manifest(name), layout.subjects_file(name))]
-    return [f"results/work/sources/{wildcards.cohort}.json"]
+    return [f"results/steps/sources/{wildcards.cohort}.json"]
 
 
 def own_files(wildcards):
@@ -51,7 +51,7 @@ def training_files(wildcards):
 
 def training_mask(wildcards):
     cohort, part, _ = task(wildcards)[1][0]
-    return ancient(f"results/work/masks/{facts(cohort).masks[part]}.nii.gz")
+    return ancient(f"results/steps/masks/{facts(cohort).masks[part]}.nii.gz")
 
 
 def split_predictions(wildcards):
@@ -118,7 +118,7 @@ def selecting_runs(cohort):
 def edge_files(wildcards):
     series, keys = facts(wildcards.cohort).series["all"], [run[:2] for run in selecting_runs(wildcards.cohort)]
     files = {name: files_of(pattern, keys) for name, pattern in rules.predict.output.items()}
-    return files | {"model": layout.model_file(series), "directions": f"results/work/directions/{series}.npy"}
+    return files | {"model": layout.model_file(series), "directions": f"results/steps/directions/{series}.npy"}
 
 
 def offered_features(wildcards):
@@ -144,7 +144,7 @@ def files_of(pattern, keys):
 
 def voxel_atlases(wildcards):
     if COHORTS[wildcards.cohort]["source"] == "simulated":
-        return {"simulated": f"results/work/sources/{wildcards.cohort}/atlas.nii"}
+        return {"simulated": f"results/steps/sources/{wildcards.cohort}/atlas.nii"}
     members = [COHORTS[name]["source"] for name in COHORTS[wildcards.cohort]["cohorts"] or []]
     if set(members) == {"simulated"}:
         return voxel_atlases(Wildcards(fromdict={"cohort": COHORTS[wildcards.cohort]["cohorts"][0]}))

@@ -49,7 +49,7 @@ rule choose_volumes:
         unpack(training_files),
         mask=training_mask,
     output:
-        "results/work/choices/{cohort}/{analysis}.json",
+        "results/steps/choices/{cohort}/{analysis}.json",
     log:
         "logs/choose_volumes/{cohort}/{analysis}.log",
     conda:

@@ -6,7 +6,7 @@ from fmridx.cohort.scans import scan_waveforms
 from fmridx.features.baselines import original_volumes, pca_volumes
 from fmridx.features.store import save_array
 from fmridx.files import read_json
-from fmridx.study.facts import WORK
+from fmridx.study.facts import STEPS
 from fmridx.threads import parallel, progress
 from job import Job, run
 
@@ -15,7 +15,7 @@ METHODS = {"pca": pca_volumes, "original": original_volumes}
 
 def main(job: Job) -> None:
     def reduce(scan: str) -> None:
-        waveforms = scan_waveforms(f"{WORK}/scans/{scan}.json", job.input.mask)
+        waveforms = scan_waveforms(f"{STEPS}/scans/{scan}.json", job.input.mask)
         volumes = METHODS[job.wildcards.method](waveforms, min(job.params.components, *waveforms.shape))
         save_array(Path(job.output[0]) / f"{scan}.npy", volumes)
 

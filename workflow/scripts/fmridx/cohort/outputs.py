@@ -42,7 +42,7 @@ def write_cohort(name: str, listing: Listing, members: list[Member], masks: dict
     write_rows(folder / "regions.tsv", ["label", "name", "x", "y", "z"], regions)
     write_rows(folder / "inputs.tsv", ["subject", "file", "sha256"], inputs)
     write_rows(folder / "subjects.tsv", list(cells.columns), cells.to_numpy().tolist())
-    write_json(results / "work" / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, results / "work"))
+    write_json(results / "steps" / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, results / "steps"))
 
 
 def _store(folder: Path, content: Settings) -> str:

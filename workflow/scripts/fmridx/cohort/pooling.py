@@ -55,7 +55,7 @@ def join_cohorts(name: str, names: list[str], results: Path) -> tuple[Listing, l
 
 
 def _read(name: str, results: Path) -> Built:
-    folder, work = results / "cohorts" / name, results / "work"
+    folder, work = results / "cohorts" / name, results / "steps"
     summary = read_json(work / "cohorts" / f"{name}.json")
     members = []
     orders: Orders = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fmridx.files import read_json
 
-COHORTS, WORK = "results/cohorts", "results/work"
+COHORTS, STEPS = "results/cohorts", "results/steps"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Facts:
 
 
 def manifest(cohort: str) -> str:
-    return f"{WORK}/cohorts/{cohort}.json"
+    return f"{STEPS}/cohorts/{cohort}.json"
 
 
 def read_facts(cohort: str) -> Facts:

@@ -1,13 +1,13 @@
 """Where each job finds its inputs.
 
-Files under results/work are named by label-free content, so a new label, covariate or analysis refits nothing.
+Files under results/steps are named by label-free content, so a new label, covariate or analysis refits nothing.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 from fmridx.study.analyses import CAUSAL_FEATURES, COVARIANCE_FEATURES, VOLUME_FEATURES, Analysis
-from fmridx.study.facts import COHORTS, WORK, Facts
+from fmridx.study.facts import COHORTS, STEPS, Facts
 
 FactsOf = Callable[[str], Facts]
 
@@ -21,15 +21,15 @@ def predictions_file(cohort: str, analysis: str) -> str:
 
 
 def series_file(series: str) -> str:
-    return f"{WORK}/series/{series}.npz"
+    return f"{STEPS}/series/{series}.npz"
 
 
 def causal_file(fitted: str, series: str) -> str:
-    return f"{WORK}/two_step/{fitted}/{'fitted' if series == fitted else f'new-{series}'}.npz"
+    return f"{STEPS}/two_step/{fitted}/{'fitted' if series == fitted else f'new-{series}'}.npz"
 
 
 def model_file(fitted: str) -> str:
-    return f"{WORK}/two_step/{fitted}/model.npz"
+    return f"{STEPS}/two_step/{fitted}/model.npz"
 
 
 def regional_files(cohort: str, facts: Facts) -> dict[str, str]:
@@ -67,7 +67,7 @@ def dataset_files(
         files["causal"] = [causal_file(one if refit else series[0], one) for one in series]
     for method in features & VOLUME_FEATURES:
         mask = facts_of(trainer).masks[training]
-        folder = f"{WORK}/{method}/{mask}"
+        folder = f"{STEPS}/{method}/{mask}"
         if method == "lle":
             files["reference"] = f"{folder}/reference.npy"
             scans = [scan for cohort, part, _ in members for scan in facts_of(cohort).scans[part]]
