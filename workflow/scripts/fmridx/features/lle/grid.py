@@ -24,7 +24,7 @@ class Grid:
 
     def __init__(self, mask: np.ndarray, radius: int) -> None:
         self.radius = radius
-        self.box = np.pad(mask, 2 * radius + 2)
+        self.box = np.pad(mask, 2 * radius + 2)  # two radii, and the overhang of the product's 3-voxel tiles
         self.cells = np.flatnonzero(self.box)
         self.size = len(self.cells)
         self.points = np.column_stack(np.unravel_index(self.cells, self.box.shape))
