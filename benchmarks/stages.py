@@ -23,9 +23,9 @@ from benchmarks.measure import Row, peak_megabytes, real_data, timed, unpacked
 from fmridx import ForwardSVM
 from fmridx.biomarkers.edges import edge_tests
 from fmridx.biomarkers.graphs import THRESHOLDS, measures
+from fmridx.bundle import RESOURCES
 from fmridx.features.sets import Regional, feature_set
 from fmridx.predictions.evaluate import evaluate
-from fmridx.study.bundle import RESOURCES
 from tests.biomarkers import literal_graphs
 from tests.cohorts import SETTINGS, noise_dataset, series_dataset, simulated_study, subject_table
 from tests.inputs.studies import build

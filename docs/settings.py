@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from fmridx.bundle import ROOT
 from fmridx.study.analyses import DEFAULT_ANALYSES
-from fmridx.study.bundle import ROOT
 from fmridx.study.schema import Schema, config_schema
 
 PAGE = ROOT / "config" / "README.md"

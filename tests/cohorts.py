@@ -5,7 +5,7 @@ import pandas as pd
 
 from fmridx.features.sets import Regional, feature_set
 from fmridx.predictions.dataset import Dataset
-from fmridx.sources import simulation
+from fmridx.sources.simulating import brain
 
 SETTINGS = {"seed": 0, "kfold": {"folds": 5, "repeats": 1}, "forward_svm": {"alpha": 0.05, "cv": 5}}
 
@@ -27,8 +27,8 @@ def noise_dataset(seed, patients, controls, columns=60, shift=0.0):
 def simulated_study(seed, subjects=40, effect=1.0, confound="none", regions=8, length=150):
     """The subject table, and each subject's series."""
     rng = np.random.default_rng(seed)
-    people = [simulation.draw_person(index, 2, confound, rng) for index in range(subjects)]
-    series = [simulation.draw_series(person, regions, length, effect, rng) for person in people]
+    people = [brain.draw_person(index, 2, confound, rng) for index in range(subjects)]
+    series = [brain.draw_series(person, regions, length, effect, rng) for person in people]
     table = pd.DataFrame(people)
     return subject_table(
         table["patient"], site=table["site"].astype(str), age=table["age"], motion=table["motion"]

@@ -11,7 +11,7 @@ from fmridx.biomarkers.edges import edge_tests, with_directions
 from fmridx.biomarkers.voxels import region_shares, t_maps
 from fmridx.features.directions import direction_agreement
 from fmridx.features.sets import Regional, feature_set
-from fmridx.sources.simulation import PLANTED_EDGES, true_influences
+from fmridx.sources.simulating.brain import PLANTED_EDGES, true_influences
 from tests.cohorts import simulated_study, subject_table
 
 PLANTED = {(source % 8, target % 8): np.sign(change) for (source, target), change in PLANTED_EDGES.items()}

@@ -31,7 +31,7 @@ class Built:
         self.summary = read_json(self.results / "steps" / "cohorts" / f"{self.name}.json")
 
     def series(self):
-        return set_series(self.results / "steps" / "sets" / f"{self.summary['series']['all']}.json")[0]
+        return set_series(self.results / "steps" / "sets" / f"{self.summary['series']['all']}.json").series
 
     def mask_path(self, part="all"):
         return self.results / "steps" / "masks" / f"{self.summary['masks'][part]}.nii.gz"
@@ -59,10 +59,10 @@ def build_all(folder, cohorts, need_regions=True, checks=lambda subjects: [], **
     cohorts, study = settings(folder, cohorts, **study)
     for name, cohort in cohorts.items():
         if cohort["source"] == "pooled":
-            pool_cohorts(name, cohort, study, folder / "results", checks)
+            pool_cohorts(name, cohort, study, folder, checks)
         else:
             collect(name, cohort, study, folder / name, need_regions).save(folder / "listing.json")
-            build_cohort(name, Listing.load(folder / "listing.json"), cohort, study, folder / "results", checks)
+            build_cohort(name, Listing.load(folder / "listing.json"), cohort, study, folder, checks)
     return Built(folder / "results", name)
 
 

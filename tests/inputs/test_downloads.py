@@ -7,8 +7,8 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 
 from fmridx.errors import InputError
-from fmridx.sources import download
 from fmridx.sources.atlases import fetch_atlas
+from fmridx.sources.downloading import download
 from tests.inputs import services
 from tests.inputs.services import listening, serving
 from tests.inputs.studies import build, listed, settings

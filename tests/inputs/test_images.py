@@ -6,7 +6,7 @@ import pytest
 from nilearn.maskers import NiftiLabelsMasker
 
 from fmridx.sources.atlases import ABIDE
-from fmridx.sources.images import header_tr
+from fmridx.sources.reading.images import header_tr
 from tests.inputs.studies import bold_rows, build, problems, write_sheet
 from tests.inputs.synthetic import AFFINE, BRAIN, OCTANTS, bold, image
 

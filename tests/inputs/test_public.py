@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from fmridx.sources.atlases import ABIDE, CEREBELLUM, CEREBELLUM_MD5, HARVARD_OXFORD, atlas_regions, fetch_atlas
-from fmridx.sources.download import Service
+from fmridx.sources.downloading.download import Service
 from tests.inputs import services, synthetic
 from tests.inputs.services import public_services, serving
 from tests.inputs.studies import build, listed, problems, settings

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fmridx.errors import InputError
-from fmridx.sources.matrices import read_series
+from fmridx.sources.reading.matrices import read_series
 from tests.inputs.synthetic import series, table
 
 X = series(0, 12, 4)

@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
+from fmridx.bundle import RESOURCES, ROOT
 from fmridx.errors import InputError
-from fmridx.study.bundle import RESOURCES, ROOT
 from fmridx.study.config import study_config
 
 CLEAN = """\

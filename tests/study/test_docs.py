@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from docs.settings import PAGE, page, settings
-from fmridx.study.bundle import ROOT, WORKFLOW
+from fmridx.bundle import ROOT, WORKFLOW
 from fmridx.study.config import load_config
 from fmridx.study.schema import config_schema
 

@@ -10,9 +10,9 @@ from fmridx.features.two_step.lbfgs import minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
 from fmridx.features.two_step.penalties import FusionField, instability
 from fmridx.features.two_step.pooled import PooledICA
-from fmridx.features.two_step.scans import checked_scans, pooled_correlation, standardise
+from fmridx.features.two_step.scans import as_scan, checked_scans, pooled_correlation
 from fmridx.features.two_step.splines import VARIANCE_FLOOR
-from fmridx.features.two_step.subjects import Subject, joint_objective
+from fmridx.features.two_step.subjects import SubjectObjective, joint_objective
 
 EDGES = Edges(~np.eye(5, dtype=bool))
 
@@ -51,14 +51,14 @@ def test_pooled_gradient(scans, weights):
 
 
 def test_joint_gradient(scans, weights):
-    subjects = [Subject(scan, EDGES, 1 + i / 4, 0.05) for i, scan in enumerate(scans)]
+    subjects = [SubjectObjective(scan, EDGES, 1 + i / 4, 0.05) for i, scan in enumerate(scans)]
     point = weights + np.random.default_rng(2).normal(0, 0.003, (3, 20))
     assert_gradient(lambda w: joint_objective(w, subjects, 0.4, map), point)
 
 
 @pytest.mark.parametrize("law", [stats.norm, stats.expon, stats.uniform, stats.t(3)])
 def test_entropy_is_that_of_the_kernel_density(law):
-    scan = standardise(law.rvs(size=(200, 1), random_state=0))
+    scan = as_scan(law.rvs(size=(200, 1), random_state=0))
     width = 1.06 * 200**-0.2 * np.sqrt(3 * (1 + VARIANCE_FLOOR))
     grid, step = np.linspace(-15, 15, 3001, retstep=True)
     spline = BSpline.basis_element(np.arange(-2, 3), extrapolate=False)

@@ -5,7 +5,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from fmridx.sources.simulation import PLANTED_PLACE, PLANTED_RADIUS
+from fmridx.sources.simulating.brain import PLANTED_PLACE, PLANTED_RADIUS
 from tests.workflow.running import snakemake, table
 
 pytestmark = pytest.mark.xdist_group("demo")

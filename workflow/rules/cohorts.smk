@@ -18,7 +18,7 @@ rule source:
         study=input_settings(STUDY),
         regions=lambda wildcards: uses_regions(STUDY, wildcards.cohort),
         files=own_files,
-        code=code("source", "sources/*.py"),
+        code=code("source", "sources/**/*.py"),
     script:
         "../scripts/source.py"
 

@@ -6,9 +6,9 @@ from fmridx.cohort.scans import scan_waveforms
 from fmridx.features.baselines import original_volumes, pca_volumes
 from fmridx.features.store import save_array
 from fmridx.files import read_json
-from fmridx.study.facts import STEPS
+from fmridx.folders import STEPS
 from fmridx.threads import parallel, progress
-from job import Job, run
+from job import Job, execute
 
 METHODS = {"pca": pca_volumes, "original": original_volumes}
 
@@ -25,4 +25,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -7,7 +7,7 @@ from fmridx.predictions.classifiers.volume_lda import choose
 from fmridx.predictions.dataset import load_dataset
 from fmridx.predictions.evaluate import evaluate
 from fmridx.scores.metrics import rates
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -25,4 +25,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -8,20 +8,20 @@ from fmridx.limits import check_cohort
 from fmridx.sources.listing import Listing
 from fmridx.study.demands import unmet
 from fmridx.study.facts import read_facts
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
     name, cohort, study = job.wildcards.cohort, job.params.cohort, job.params.study
     checks = partial(unmet, name, protocols=job.params.protocols, covariates=study["covariates"])
     if cohort["source"] == "pooled":
-        pool_cohorts(name, cohort, study, Path("results"), checks)
+        pool_cohorts(name, cohort, study, Path(), checks)
     else:
-        build_cohort(name, Listing.load(job.input[0]), cohort, study, Path("results"), checks)
+        build_cohort(name, Listing.load(job.input[0]), cohort, study, Path(), checks)
 
     facts = read_facts(name)
     check_cohort(name, facts.subjects, facts.n_regions, facts.samples)
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -3,13 +3,13 @@
 from fmridx.features.directions import direction_agreement
 from fmridx.features.store import load_series, save_array
 from fmridx.features.two_step.estimator import TwoStep
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
-    (series, _), model = load_series(job.input.series), TwoStep(**job.params.settings)
+    series, model = load_series(job.input.series).series, TwoStep(**job.params.settings)
     save_array(job.output[0], direction_agreement(model, series, job.params.splits, job.params.seed))
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

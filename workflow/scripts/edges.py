@@ -9,13 +9,13 @@ from fmridx.features.sets import Regional, feature_set
 from fmridx.features.store import load_by_subject, load_series
 from fmridx.features.two_step.confounders import dependent_groups
 from fmridx.files import read_table, write_table
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
     files, settings = job.input, job.params
     subjects, names = read_subjects(files.subjects), read_regions(files.regions)["name"].to_numpy()
-    data = Regional(load_series(files.series)[0], load_by_subject(files.causal))
+    data = Regional(load_series(files.series).series, load_by_subject(files.causal))
     influences = data.causal["influences"]
 
     causal, correlation = (
@@ -35,4 +35,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -6,7 +6,7 @@ import numpy as np
 from fmridx.cohort.scans import scan_waveforms
 from fmridx.features.lle.embedding import lle_modes
 from fmridx.features.store import save_array
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -18,4 +18,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -5,7 +5,7 @@ from pathlib import Path
 from fmridx.cohort.tables import read_regions, read_subjects
 from fmridx.features.store import load_by_subject
 from fmridx.presentation.exports import export
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -14,4 +14,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

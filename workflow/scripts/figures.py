@@ -7,7 +7,7 @@ from fmridx.files import read_json, read_table
 from fmridx.presentation import cohort_figures as draw
 from fmridx.presentation.published import published_accuracy
 from fmridx.presentation.style import save
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -30,4 +30,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

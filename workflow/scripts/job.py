@@ -26,7 +26,7 @@ class _Tee:
             stream.flush()
 
 
-def run(main: Callable[[Job], None]) -> None:
+def execute(main: Callable[[Job], None]) -> None:
     """Progress, warnings and errors go to both the terminal and the job's log."""
     job, start = sys.modules["__main__"].snakemake, time.perf_counter()
     log = Path(job.log[0]).open("w", encoding="utf-8")  # noqa: SIM115  (open until the process ends)

@@ -7,7 +7,7 @@ import nibabel as nib
 from fmridx.files import read_json
 from fmridx.presentation.brain import map_figure
 from fmridx.presentation.style import save
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -22,4 +22,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -5,7 +5,7 @@ import numpy as np
 
 from fmridx.features.lle.embedding import reference_modes
 from fmridx.features.store import save_array
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -15,4 +15,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -9,7 +9,7 @@ from fmridx.files import read_json, read_table
 from fmridx.presentation.lle_tables import datasets_table, results_table
 from fmridx.presentation.tables import save_table
 from fmridx.scores.volumes import dataset_row, result_rows
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -38,4 +38,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

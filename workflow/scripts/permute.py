@@ -3,7 +3,7 @@
 from fmridx.files import read_table, write_json
 from fmridx.predictions.dataset import load_dataset
 from fmridx.predictions.permutations import SELECTORS, holdout_test, leakage_audit, permutation_test
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -19,4 +19,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -3,7 +3,7 @@
 from fmridx.files import write_table
 from fmridx.predictions.dataset import load_dataset
 from fmridx.predictions.evaluate import evaluate
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -15,4 +15,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -6,11 +6,11 @@ from fmridx.cohort.quality import motion_dependence, participants_table, region_
 from fmridx.cohort.tables import read_regions, read_subjects
 from fmridx.features.store import load_series
 from fmridx.files import write_json, write_table
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
-    subjects, (series, _) = read_subjects(job.input.subjects), load_series(*job.input.series)
+    subjects, series = read_subjects(job.input.subjects), load_series(*job.input.series).series
     write_table(job.output.participants, participants_table(subjects, job.params.covariates))
     coverage = region_coverage(series, read_regions(job.input.regions)) if series else pd.DataFrame({"name": []})
     write_table(job.output.coverage, coverage)
@@ -20,4 +20,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -5,7 +5,7 @@ from pathlib import Path
 from fmridx.files import write_text
 from fmridx.presentation.report import render
 from fmridx.sources.simulated import planted_edges
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -15,4 +15,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

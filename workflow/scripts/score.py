@@ -4,7 +4,7 @@ import sys
 
 from fmridx.files import write_table
 from fmridx.scores.tables import accuracy_table, load_results, site_table
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -16,4 +16,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

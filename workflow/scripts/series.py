@@ -2,12 +2,12 @@
 
 from fmridx.cohort.scans import set_series
 from fmridx.features.store import save_series
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
-    save_series(job.output[0], *set_series(job.input[0]))
+    save_series(job.output[0], set_series(job.input[0]))
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -10,7 +10,7 @@ from fmridx.cohort.tables import read_regions, read_subjects
 from fmridx.features.sets import Regional
 from fmridx.features.store import load_by_subject, load_series, save_arrays
 from fmridx.files import write_table
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -19,7 +19,7 @@ def main(job: Job) -> None:
     for cohort, subjects, series, causal in zip(
         settings.cohorts, files.subjects, files.series, files.causal, strict=True
     ):
-        data = Regional(load_series(series)[0], load_by_subject(causal))
+        data = Regional(load_series(series).series, load_by_subject(causal))
         sites += split_sites(cohort, read_subjects(subjects), data)
 
     signs, counts = site_signs(sites, settings.shuffles, settings.seed)
@@ -38,4 +38,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fmridx.limits import check_cohort
 from fmridx.sources.catalog import collect
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -15,4 +15,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

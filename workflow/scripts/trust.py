@@ -4,7 +4,7 @@ from fmridx.cohort.tables import read_subjects
 from fmridx.files import read_json, write_table
 from fmridx.scores.tables import load_results, roc_table, trust_table
 from fmridx.scores.verdict import verdict_table
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -18,4 +18,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fmridx.files import read_table
 from fmridx.presentation.two_step_tables import accuracy_tables
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -12,4 +12,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

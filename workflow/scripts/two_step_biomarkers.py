@@ -9,7 +9,7 @@ from fmridx.files import read_table
 from fmridx.presentation import two_step_tables as tables
 from fmridx.presentation.style import save
 from fmridx.presentation.two_step_figures import figures
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -26,4 +26,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -2,7 +2,7 @@
 
 from fmridx.files import write_json
 from fmridx.sources.atlases import fetch_atlas
-from job import Job, run
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -11,4 +11,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

@@ -2,11 +2,12 @@
 
 import nibabel as nib
 
-from fmridx.biomarkers.voxels import as_image, region_shares, t_maps
+from fmridx.biomarkers.voxels import region_shares, t_maps
 from fmridx.files import read_json, whole, write_table
 from fmridx.predictions.classifiers.volume_lda import stack
 from fmridx.predictions.dataset import load_dataset
-from job import Job, run
+from fmridx.sources.reading.images import as_image
+from job import Job, execute
 
 
 def main(job: Job) -> None:
@@ -16,10 +17,10 @@ def main(job: Job) -> None:
     mask = nib.Nifti1Image.from_filename(job.input.mask)
     for name, values in maps.items():
         with whole(job.output[name]) as partial:
-            nib.save(as_image(values, mask), partial)
+            nib.save(as_image(values, mask.get_fdata() > 0, mask.affine), partial)
     volumes = [volume + 1 for volume in choice["selected"]]
     write_table(job.output.regions, region_shares(maps, volumes, mask, read_json(job.input.atlases)))
 
 
 if __name__ == "__main__":
-    run(main)
+    execute(main)

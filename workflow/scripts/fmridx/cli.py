@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from fmridx.study.bundle import RESOURCES, ROOT, WORKFLOW
+from fmridx.bundle import RESOURCES, ROOT, WORKFLOW
 
 USAGE = """\
 usage: fmridx init

@@ -7,13 +7,13 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from fmridx.features.sets import Regional, feature_set
+from fmridx.stats import LEVEL
 from fmridx.stats.shuffles import shuffled_labels
 from fmridx.stats.ttest import t_statistic
 
 INFLUENCES = ["causal_direct", "causal_2", "causal_3", "causal_total"]
 CAUSAL = [*INFLUENCES, "noise_variance", "noise_spectrum"]
 FEATURES = [*CAUSAL, "correlation"]
-LEVEL = 0.05
 FEWEST = 3  # of each group at a site
 _BATCH = 100
 

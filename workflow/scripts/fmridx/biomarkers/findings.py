@@ -3,6 +3,8 @@
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
+from fmridx.stats import LEVEL
+
 
 def findings(edges: pd.DataFrame, graphs: pd.DataFrame, regions: pd.DataFrame, seed_region: str) -> pd.DataFrame:
     """From the consistent edges and the graph tests. These describe; they are not corrected for chance."""
@@ -19,6 +21,6 @@ def findings(edges: pd.DataFrame, graphs: pd.DataFrame, regions: pd.DataFrame, s
         lengths = f"median {far.median():.0f} mm reduced, {near.median():.0f} mm enhanced (one-sided p = {p:.2g})"
     rows.append(("Reduced influences are longer than enhanced ones", lengths))
     tests = graphs.dropna(subset="p").groupby("site", sort=False)["p"]
-    counts = "; ".join(f"{site}: {(p < 0.05).sum()} of {len(p)}" for site, p in tests)
+    counts = "; ".join(f"{site}: {(p < LEVEL).sum()} of {len(p)}" for site, p in tests)
     rows.append(("Small-worldness is reduced", f"tests with p < 0.05, {counts or 'none possible'}"))
     return pd.DataFrame(rows, columns=["finding", "measured"])

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from fmridx.stats import LEVEL
 from fmridx.stats.multiple import fdr
 from fmridx.stats.ttest import t_statistic
 from fmridx.threads import parallel, progress
 
 THRESHOLDS = np.arange(1, 11) / 100
 RANDOM_GRAPHS = 20
-LEVEL = 0.05
 
 
 def clustering(adjacency: np.ndarray) -> dict[str, np.ndarray]:

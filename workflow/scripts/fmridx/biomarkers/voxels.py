@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import map_coordinates
 
+from fmridx.stats import LEVEL
 from fmridx.stats.multiple import fdr
 from fmridx.stats.ttest import t_statistic, two_sided_p
-
-LEVEL = 0.05
 
 
 def t_maps(volumes: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
@@ -19,12 +18,6 @@ def t_maps(volumes: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
     t = np.array([t_statistic(volume, labels) for volume in volumes.transpose(1, 0, 2)])
     p = two_sided_p(t, np.count_nonzero(~np.isnan(volumes), axis=0) - 2)
     return {"t": t, "t_uncorrected": t * (p < LEVEL), "t_fdr": t * (fdr(p) < LEVEL)}
-
-
-def as_image(maps: np.ndarray, mask: nib.Nifti1Image) -> nib.Nifti1Image:
-    values = np.zeros((*mask.shape, len(maps)), np.float32)
-    values[np.asarray(mask.dataobj) > 0] = maps.T
-    return nib.Nifti1Image(values, mask.affine)
 
 
 def region_shares(

@@ -15,16 +15,16 @@ from fmridx.cohort.pooling import join_cohorts
 from fmridx.cohort.scans import read_parcels
 from fmridx.cohort.tables import typed_subjects
 from fmridx.errors import InputError
-from fmridx.sources.cells import formula_problem, heading_key, is_formula, is_missing, number, subject_key
+from fmridx.sources.choosing.selection import limit_motion
 from fmridx.sources.listing import Listing, Settings
-from fmridx.sources.participants import COLUMNS
-from fmridx.sources.selection import limit_motion
+from fmridx.sources.reading.cells import formula_problem, heading_key, is_formula, is_missing, number, subject_key
+from fmridx.sources.reading.participants import COLUMNS
 
 Checks = Callable[[pd.DataFrame], list[str]]
 
 
 def build_cohort(
-    name: str, listing: Listing, cohort: Settings, study: Settings, results: Path, more_checks: Checks
+    name: str, listing: Listing, cohort: Settings, study: Settings, root: Path, more_checks: Checks
 ) -> None:
     denoise = study["denoise"] if listing.denoise else None
     members = [Member(subject, listing.kind, denoise) for subject in listing.subjects]
@@ -34,17 +34,17 @@ def build_cohort(
     _fill_sites_and_families(name, listing)
     fixed = _check_scans(listing, members, cohort)
     _apply_limits(listing, members, study)
-    _finish(name, listing, members, fixed, cohort, study, results, more_checks)
+    _finish(name, listing, members, fixed, cohort, study, root, more_checks)
 
 
-def pool_cohorts(name: str, cohort: Settings, study: Settings, results: Path, more_checks: Checks) -> None:
-    listing, members, orders = join_cohorts(name, cohort["cohorts"], results)
+def pool_cohorts(name: str, cohort: Settings, study: Settings, root: Path, more_checks: Checks) -> None:
+    listing, members, orders = join_cohorts(name, cohort["cohorts"], root)
     _inspect(listing, members)
     for member in members:
         for run in member.runs:
             run.columns = orders.get(run.run.path)
     fixed = _check_scans(listing, members, cohort)
-    _finish(name, listing, members, fixed, cohort, study, results, more_checks)
+    _finish(name, listing, members, fixed, cohort, study, root, more_checks)
 
 
 def _inspect(listing: Listing, members: list[Member]) -> None:
@@ -146,7 +146,7 @@ def _finish(
     fixed: Brain | None,
     cohort: Settings,
     study: Settings,
-    results: Path,
+    root: Path,
     more_checks: Checks,
 ) -> None:
     if not listing.subjects:
@@ -167,4 +167,4 @@ def _finish(
     problems = listing.problems + more_checks(typed_subjects(subject_cells(members, listing.simulated)))
     if problems:
         raise InputError(*problems)
-    write_cohort(name, listing, members, masks, results)
+    write_cohort(name, listing, members, masks, root)

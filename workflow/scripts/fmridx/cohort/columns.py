@@ -5,8 +5,8 @@ from collections import Counter
 from fmridx.cohort.inspection import Inspected
 from fmridx.cohort.members import Member
 from fmridx.errors import InputError
-from fmridx.sources.cells import fold, value_key
 from fmridx.sources.listing import Region
+from fmridx.sources.reading.cells import fold, value_key
 
 Key = str | float
 

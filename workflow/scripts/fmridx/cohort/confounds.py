@@ -7,9 +7,9 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.files import read_json
-from fmridx.sources.cells import heading_key
 from fmridx.sources.listing import Settings
-from fmridx.sources.matrices import Matrix, read_matrix
+from fmridx.sources.reading.cells import heading_key
+from fmridx.sources.reading.matrices import Matrix, read_matrix
 
 # What fMRIPrep, its versions before 1.2, and NIAK (COBRE) call each column.
 MOTION = [f"trans_{axis}|{axis}|motion_t{axis}" for axis in "xyz"] + [f"rot_?{axis}|motion_r{axis}" for axis in "xyz"]

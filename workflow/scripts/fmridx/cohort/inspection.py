@@ -8,12 +8,12 @@ import numpy as np
 from fmridx.cohort.confounds import Confounds
 from fmridx.cohort.denoising import band
 from fmridx.cohort.masks import Brain, find_brain
-from fmridx.cohort.scans import Parcels, run_mask
+from fmridx.cohort.scans import Parcels
 from fmridx.errors import InputError
 from fmridx.files import checksum
-from fmridx.sources.images import Grid, header_tr, open_scan, volumes
 from fmridx.sources.listing import Run, Settings
-from fmridx.sources.matrices import read_series
+from fmridx.sources.reading.images import Grid, header_tr, open_scan, read_mask, volumes, zero_missing
+from fmridx.sources.reading.matrices import read_series
 
 SHORTEST = 10  # time points
 COVERAGE = 0.6  # the least share of the atlas that must lie in the brain
@@ -94,13 +94,13 @@ def _inspect_image(run: Run, parcels: Parcels | None) -> Inspected:
     image = open_scan(run.path)
     grid, length = Grid.of(image), image.shape[3]
     run.tr = run.tr or header_tr(image)
-    stream = volumes(image)
+    stream = map(zero_missing, volumes(image))
     first = next(stream)
     total, spread = first.astype(float), np.zeros_like(first)
     for volume in stream:
         total += volume
         spread += np.abs(volume - first)
-    varying = (spread > 0) & run_mask(run.mask, grid)
+    varying = (spread > 0) & read_mask(run.mask, grid)
     if not varying.any():
         raise InputError(f"{run.path} has no voxel that varies over time inside its mask. Check the scan and the mask.")
     brain = varying if run.mask else find_brain(total / length, spread / length, varying)

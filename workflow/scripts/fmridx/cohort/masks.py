@@ -10,7 +10,7 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.files import digest, whole
-from fmridx.sources.images import Grid, read_volume, resample_nearest
+from fmridx.sources.reading.images import Grid, read_volume, resample_nearest
 
 SHARED_BY = 0.9  # the share of runs in whose brain a voxel must lie
 BRIGHT = 0.2  # of the 98th percentile of the mean image

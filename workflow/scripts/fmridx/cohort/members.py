@@ -60,8 +60,8 @@ def inspect_members(members: list[Member], parcels: Parcels | None) -> None:
             member.problems.append(f"its runs differ in repetition time: {runs}. Keep runs of one kind.")
         _fill_motion(member)
 
-    with parallel() as pmap:
-        list(progress(pmap(read, members), "Checking scans", len(members)))
+    with parallel() as threaded:
+        list(progress(threaded(read, members), "Checking scans", len(members)))
 
 
 def _fill_motion(member: Member) -> None:

@@ -9,6 +9,7 @@ from fmridx.cohort.masks import Brain
 from fmridx.cohort.members import Member
 from fmridx.cohort.tables import write_rows
 from fmridx.files import checksum, digest, write_json
+from fmridx.folders import COHORTS, STEPS
 from fmridx.sources.listing import Listing, Settings
 
 
@@ -33,8 +34,8 @@ def subject_cells(members: list[Member], simulated: bool) -> pd.DataFrame:
     return pd.DataFrame(rows).fillna("")
 
 
-def write_cohort(name: str, listing: Listing, members: list[Member], masks: dict[str, Brain], results: Path) -> None:
-    folder, cells = results / "cohorts" / name, subject_cells(members, listing.simulated)
+def write_cohort(name: str, listing: Listing, members: list[Member], masks: dict[str, Brain], root: Path) -> None:
+    folder, cells = root / COHORTS / name, subject_cells(members, listing.simulated)
     regions = [(region.label, region.name, *(region.centre or ("", "", ""))) for region in listing.regions]
     inputs = [(m.subject.id, *entry) for m in members for run in m.runs for entry in run.checksums.items()]
     write_rows(folder / "excluded.tsv", ["subject", "reason"], listing.excluded)
@@ -42,7 +43,7 @@ def write_cohort(name: str, listing: Listing, members: list[Member], masks: dict
     write_rows(folder / "regions.tsv", ["label", "name", "x", "y", "z"], regions)
     write_rows(folder / "inputs.tsv", ["subject", "file", "sha256"], inputs)
     write_rows(folder / "subjects.tsv", list(cells.columns), cells.to_numpy().tolist())
-    write_json(results / "steps" / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, results / "steps"))
+    write_json(root / STEPS / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, root / STEPS))
 
 
 def _store(folder: Path, content: Settings) -> str:

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 
+from fmridx.sources.choosing.selection import lottery
 from fmridx.sources.listing import Listing, Settings, Subject
-from fmridx.sources.selection import lottery
 
-HELD_OUT = 0.3
+HELD_SHARE = 0.3
 SIDES = {1: "patients", 0: "controls"}
 
 
@@ -55,7 +55,7 @@ def _split_by_share(drawn: list[list[Subject]]) -> None:
     for family in sorted(drawn, key=lambda family: family[0].columns["site"]):
         labels = [subject.label for subject in family]
         for label in labels:
-            due[label] += HELD_OUT
+            due[label] += HELD_SHARE
         held = sum(due[label] for label in set(labels)) >= len(family) / 2 - 1e-9
         for label in labels:
             due[label] -= held

@@ -10,9 +10,10 @@ from fmridx.cohort.partition import split_families
 from fmridx.cohort.tables import read_cells
 from fmridx.errors import InputError
 from fmridx.files import read_json
-from fmridx.sources.cells import subject_key
+from fmridx.folders import COHORTS, STEPS
 from fmridx.sources.listing import Listing, Region, Run, Settings, Subject
-from fmridx.sources.participants import ADDED_LATER, tidy_columns
+from fmridx.sources.reading.cells import subject_key
+from fmridx.sources.reading.participants import ADDED_LATER, tidy_columns
 
 Orders = dict[str, list[int]]  # by a series' path, its column for each pooled region, where they differ
 
@@ -34,8 +35,8 @@ class Built:
         return [r.name for r in self.regions] != [r.name for r in unnamed_regions(len(self.regions))]
 
 
-def join_cohorts(name: str, names: list[str], results: Path) -> tuple[Listing, list[Member], Orders]:
-    parts = [_read(member, results) for member in names]
+def join_cohorts(name: str, names: list[str], root: Path) -> tuple[Listing, list[Member], Orders]:
+    parts = [_read(member, root) for member in names]
     members = [member for part in parts for member in part.members]
     kind = "bold" if all(part.summary["kind"] == "bold" for part in parts) else "series"
     listing = Listing(f"cohort {name}", kind, [member.subject for member in members])
@@ -54,8 +55,8 @@ def join_cohorts(name: str, names: list[str], results: Path) -> tuple[Listing, l
     return listing, members, _match_regions(listing, parts)
 
 
-def _read(name: str, results: Path) -> Built:
-    folder, work = results / "cohorts" / name, results / "steps"
+def _read(name: str, root: Path) -> Built:
+    folder, work = root / COHORTS / name, root / STEPS
     summary = read_json(work / "cohorts" / f"{name}.json")
     members = []
     orders: Orders = {}

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from fmridx.stats import LEVEL
+
 COLUMNS = ["variable", "patients", "controls", "test", "p", "missing"]
 FEWEST = 4  # subjects with known motion, for a correlation with it
 
@@ -75,6 +77,6 @@ def motion_dependence(series: list[np.ndarray], motion: Any) -> dict[str, Any]:
     return {
         "subjects": len(known),
         "median_abs_r": float(np.median(np.abs(r))) if r.size else np.nan,
-        "share_significant": float(np.mean(p < 0.05)) if r.size else np.nan,
+        "share_significant": float(np.mean(p < LEVEL)) if r.size else np.nan,
         "r": r.tolist(),
     }

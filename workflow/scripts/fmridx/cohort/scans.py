@@ -7,9 +7,19 @@ import numpy as np
 
 from fmridx.cohort.denoising import denoise
 from fmridx.files import PathLike, read_json
-from fmridx.sources.images import Grid, open_scan, read_volume, resample_nearest, volumes
+from fmridx.series import SeriesSet
 from fmridx.sources.listing import Settings
-from fmridx.sources.matrices import read_series
+from fmridx.sources.reading.images import (
+    Grid,
+    open_scan,
+    read_mask,
+    read_volume,
+    resample_nearest,
+    volumes,
+    zero_missing,
+)
+from fmridx.sources.reading.matrices import read_series
+from fmridx.stats.scaling import standardise
 from fmridx.threads import parallel, progress
 
 
@@ -22,14 +32,13 @@ class Parcels(NamedTuple):
         return resample_nearest(self.columns, self.grid, grid)
 
 
-def set_series(set_path: PathLike) -> tuple[list[np.ndarray], list[float]]:
-    """Each subject's (time, region) series, with NaN columns for empty regions, and each TR (or NaN)."""
+def set_series(set_path: PathLike) -> SeriesSet:
     content = read_json(set_path)
     scans = [read_json(Path(set_path).parent.parent / "scans" / f"{scan}.json") for scan in content["scans"]]
     parcels = read_parcels(content["atlas"], content["labels"]) if "atlas" in content else None
-    with parallel() as pmap:
-        series = list(progress(pmap(lambda scan: _scan_series(scan, parcels), scans), "Reading series", len(scans)))
-    return series, [scan["runs"][0]["tr"] or np.nan for scan in scans]
+    with parallel() as threaded:
+        series = list(progress(threaded(lambda scan: _scan_series(scan, parcels), scans), "Reading series", len(scans)))
+    return SeriesSet(series, [scan["runs"][0]["tr"] or np.nan for scan in scans])
 
 
 def scan_waveforms(scan_path: PathLike, mask_path: PathLike) -> np.ndarray:
@@ -52,14 +61,6 @@ def read_parcels(atlas: PathLike, labels: list[int]) -> Parcels:
     return Parcels(columns, grid, len(labels))
 
 
-def run_mask(path: str | None, grid: Grid) -> np.ndarray:
-    """A run's own brain mask on its grid, or every voxel if it has none."""
-    if path is None:
-        return np.ones(grid.shape, bool)
-    mask, mask_grid = read_volume(path)
-    return resample_nearest(mask > 0, mask_grid, grid)
-
-
 def _scan_series(scan: Settings, parcels: Parcels | None) -> np.ndarray:
     """Several runs are each standardised, then joined. A region that is empty in one is empty in all."""
     runs = []
@@ -72,16 +73,18 @@ def _scan_series(scan: Settings, parcels: Parcels | None) -> np.ndarray:
         runs.append(denoise(series, mean_signal, run, scan["denoise"]) if scan["denoise"] else series)
     if len(runs) == 1:
         return runs[0]
-    joined = np.concatenate([(run - run.mean(axis=0)) / run.std(axis=0) for run in runs])
+    joined = np.concatenate([standardise(run) for run in runs])
     return np.where(np.isnan(joined).any(axis=0), np.nan, joined)
 
 
 def _region_means(run: Settings, parcels: Parcels) -> tuple[np.ndarray, np.ndarray]:
     """The (time, region) means over the run's mask, and the (time,) mean of the whole mask."""
     image = open_scan(run["path"])
-    inside = run_mask(run["mask"], Grid.of(image)).ravel("F")
+    inside = read_mask(run["mask"], Grid.of(image)).ravel("F")
     columns, bins = parcels.on(Grid.of(image)).ravel("F")[inside], parcels.size + 1
-    sums = np.array([np.bincount(columns, volume.ravel("F")[inside], bins) for volume in volumes(image)])
+    sums = np.array(
+        [np.bincount(columns, volume.ravel("F")[inside], bins) for volume in map(zero_missing, volumes(image))]
+    )
     means = (sums / np.maximum(np.bincount(columns, minlength=bins), 1))[:, 1:]
     return np.where(np.ptp(means, axis=0) == 0, np.nan, means), sums.sum(axis=1) / len(columns)
 
@@ -90,10 +93,10 @@ def _run_waveforms(run: Settings, voxels: np.ndarray, grid: Grid, settings: Sett
     """The run at the (n, 3) voxels of a grid, interpolated linearly if its own grid is another."""
     image = open_scan(run["path"])
     own = Grid.of(image)
-    inside, points = run_mask(run["mask"], own), own.locate(voxels, grid)
+    inside, points = read_mask(run["mask"], own), own.locate(voxels, grid)
     waveforms = np.empty((image.shape[3], len(voxels)), np.float32)
     mean_signal = np.empty(len(waveforms))
-    for time, volume in enumerate(volumes(image)):
+    for time, volume in enumerate(map(zero_missing, volumes(image))):
         volume *= inside
         mean_signal[time] = volume.mean(dtype=float)
         waveforms[time] = volume[tuple(voxels.T)] if own == grid else _interpolate(volume, points)

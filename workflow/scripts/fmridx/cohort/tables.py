@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from fmridx.files import PathLike, whole
-from fmridx.sources.cells import NUMBER
+from fmridx.sources.reading.cells import NUMBER
 
 TEXT = ("subject", "group", "site", "family", "partition", "scan", "sex")
 NUMBERS = {"label": float, "time_points": int, "tr": float, "empty_regions": int, "age": float, "motion": float}

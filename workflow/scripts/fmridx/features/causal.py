@@ -4,7 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fmridx.features.two_step.scans import standardise
+from fmridx.features.two_step.scans import as_scan
+from fmridx.series import SeriesSet
+
+USUAL_TR = 2.0  # seconds, where a scan's own is unknown
+
+
+def causal_features(scans: SeriesSet, influences: np.ndarray) -> dict[str, np.ndarray]:
+    """The influences and both noise features, each with one entry a subject."""
+    return {
+        "influences": influences,
+        "noise_variance": noise_variance(scans.series, influences),
+        "noise_spectrum": noise_curvature(scans.series, influences, np.nan_to_num(scans.trs, nan=USUAL_TR).tolist()),
+    }
 
 
 def path_sum(influences: np.ndarray, steps: int) -> np.ndarray:
@@ -22,7 +34,7 @@ def total_influence(influences: np.ndarray) -> np.ndarray:
 
 def noise(series: np.ndarray, influences: np.ndarray) -> np.ndarray:
     """u = x - B x for one subject's standardised (time, m) series; NaN for an empty region."""
-    scan = standardise(series)
+    scan = as_scan(series)
     return np.where(scan.present, (scan.values - influences @ scan.values).T, np.nan)
 
 

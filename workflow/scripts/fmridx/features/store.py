@@ -1,10 +1,9 @@
 """How region series and what comes of them lie on disk."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from fmridx.files import PathLike, whole
+from fmridx.series import SeriesSet
 
 
 def save_arrays(path: PathLike, arrays: dict[str, np.ndarray]) -> None:
@@ -17,19 +16,19 @@ def save_array(path: PathLike, array: np.ndarray) -> None:
         np.save(partial, array)
 
 
-def save_series(path: PathLike, series: list[np.ndarray], trs: Sequence[float]) -> None:
-    lengths = np.array([len(one) for one in series])
-    save_arrays(path, {"values": np.concatenate(series), "lengths": lengths, "trs": np.array(trs, float)})
+def save_series(path: PathLike, scans: SeriesSet) -> None:
+    lengths = np.array([len(one) for one in scans.series])
+    save_arrays(path, {"values": np.concatenate(scans.series), "lengths": lengths, "trs": np.array(scans.trs, float)})
 
 
-def load_series(*paths: PathLike) -> tuple[list[np.ndarray], list[float]]:
-    """Each subject's (time, region) series and TR, of all the files in order."""
-    series, trs = [], []
+def load_series(*paths: PathLike) -> SeriesSet:
+    """The subjects of all the files, in order."""
+    scans = SeriesSet([], [])
     for path in paths:
         with np.load(path) as stored:
-            series += np.split(stored["values"], np.cumsum(stored["lengths"])[:-1])
-            trs += stored["trs"].tolist()
-    return series, trs
+            scans.series.extend(np.split(stored["values"], np.cumsum(stored["lengths"])[:-1]))
+            scans.trs.extend(stored["trs"].tolist())
+    return scans
 
 
 def load_by_subject(*paths: PathLike) -> dict[str, np.ndarray]:

@@ -37,7 +37,7 @@ def load_dataset(
         tables.append(subjects.assign(partition=partition))
     data = Dataset(pd.concat(tables, ignore_index=True))
 
-    regional = Regional(load_series(*files.get("series", []))[0], load_by_subject(*files.get("causal", [])))
+    regional = Regional(load_series(*files.get("series", [])).series, load_by_subject(*files.get("causal", [])))
     for name in analysis["features"]:
         if name in REGION_FEATURES:
             regions = read_regions(files["regions"])["name"].tolist()

@@ -9,10 +9,10 @@ from fmridx.predictions import classifiers
 from fmridx.predictions.dataset import Dataset
 from fmridx.predictions.evaluate import held_out_scores
 from fmridx.predictions.protocols import deal
+from fmridx.stats import LEVEL
 from fmridx.stats.ranks import auc
 from fmridx.stats.shuffles import shuffled_labels
 
-LEVEL = 0.05
 SELECTORS = ("forward_svm", "volume_lda")
 AUDIT_SHUFFLES = 10
 _FIRST_BATCH, _LARGEST_BATCH = 10, 40

@@ -64,9 +64,9 @@ def volume_scores(stack: VolumeStack, roles: np.ndarray, d: int, correction: boo
     """(volume, task, subject): each volume's term of the discriminant, fitted without that subject."""
     scores = np.zeros((d, *roles.shape))
     add = partial(_add_scores, np.ascontiguousarray(roles, np.int8), bool(correction))
-    with parallel() as run, progress(None, f"Scoring {d} volumes", stack.voxels) as bar:
-        for block in stack.blocks(d, run):
-            list(run(add, block, scores))
+    with parallel() as threaded, progress(None, f"Scoring {d} volumes", stack.voxels) as bar:
+        for block in stack.blocks(d, threaded):
+            list(threaded(add, block, scores))
             bar.update(min(block.shape[2], stack.voxels - bar.n))
     for subject, count in enumerate(stack.counts):
         scores[count:, :, subject] = 0

@@ -48,7 +48,7 @@ class VolumeStack:
                 volumes[subject, held] = modes[rows] if turn is None else turn[rows] @ modes[:count]
         return volumes
 
-    def blocks(self, d: int, run: Map) -> Iterator[np.ndarray]:
+    def blocks(self, d: int, threaded: Map) -> Iterator[np.ndarray]:
         """Yield float64 (volume, subject, voxel) blocks aligned for `d`, each in the memory of the last.
 
         Volumes that a subject lacks are zero, and so are the voxels that pad the last block.
@@ -68,7 +68,7 @@ class VolumeStack:
         for start in range(0, self.voxels, size):
             width = min(size, chunks * CHUNK - start)
             block = memory[: d * len(subjects) * width].reshape(d, len(subjects), width)
-            list(run(read, subjects, [start] * len(subjects), [block] * len(subjects)))
+            list(threaded(read, subjects, [start] * len(subjects), [block] * len(subjects)))
             yield block
 
     def _open(self, subject: int) -> np.ndarray:

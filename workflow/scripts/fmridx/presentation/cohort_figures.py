@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from fmridx.presentation.brain import edge_figure
 from fmridx.presentation.style import COLOURS, GREY, new_figure
+from fmridx.stats import LEVEL
 
 
 def comparison(scores: pd.DataFrame, roc: pd.DataFrame) -> Figure:
@@ -60,7 +61,7 @@ def audit(scores: pd.DataFrame) -> Figure:
 
 
 def significant_edges(edges: pd.DataFrame, feature: str, regions: pd.DataFrame) -> Figure:
-    found = edges[(edges["feature"] == feature) & (edges["p_fdr"] < 0.05)]
+    found = edges[(edges["feature"] == feature) & (edges["p_fdr"] < LEVEL)]
     change = np.where(found["effect_size"] > 0, "enhanced", "reduced")
     kind = "Correlations" if feature == "correlation" else "Influences (with an arrow where the direction is stable)"
     title = f"{kind} that differ after adjustment, FDR 0.05"

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from fmridx.bundle import RESOURCES
 from fmridx.files import read_table
-from fmridx.study.bundle import RESOURCES
 
 Sites = Mapping[str, str | None]  # each cohort's row in the papers
 

@@ -11,11 +11,12 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from fmridx.bundle import WORKFLOW
 from fmridx.cohort.tables import read_cells
 from fmridx.files import read_table
 from fmridx.presentation.published import Sites, published_accuracy
 from fmridx.presentation.tables import readable
-from fmridx.study.bundle import WORKFLOW
+from fmridx.stats import LEVEL
 
 PACKAGES = ["numpy", "scipy", "scikit-learn", "numba", "pandas", "nibabel", "nilearn", "matplotlib"]
 ANALYSIS = ["analysis", "features", "classifier", "protocol", "train", "n"]
@@ -70,7 +71,7 @@ def _cohort(results: Path, name: str, trust: pd.DataFrame, by_site: pd.DataFrame
 
 def _biomarkers(folder: Path, planted: pd.DataFrame | None) -> dict[str, Any]:
     edges = read_table(folder / "edges.tsv")
-    passing = (edges[["p_fdr", "p_permutation", "unadjusted_p_fdr"]] < 0.05).groupby(edges["feature"]).sum()
+    passing = (edges[["p_fdr", "p_permutation", "unadjusted_p_fdr"]] < LEVEL).groupby(edges["feature"]).sum()
     section = {
         "edges": edges.groupby("feature").head(MOST_EDGES)[EDGES],
         "passing": passing.add_suffix(" < 0.05").reset_index(),

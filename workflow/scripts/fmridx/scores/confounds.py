@@ -5,11 +5,10 @@ import pandas as pd
 from scipy.special import fdtrc, stdtr
 
 from fmridx.scores import intervals
+from fmridx.stats import LEVEL
 from fmridx.stats.covariates import encode
 from fmridx.stats.scaling import impute, standardise
 from fmridx.stats.ttest import partial_t
-
-LEVEL = 0.05
 
 
 def differing(subjects: pd.DataFrame, names: list[str]) -> list[str]:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from fmridx.scores import confounds
-from fmridx.scores.confounds import LEVEL
 from fmridx.scores.tables import Result
+from fmridx.stats import LEVEL
 
 
 def verdict_table(

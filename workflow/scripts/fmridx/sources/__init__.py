@@ -1,1 +1,4 @@
-"""Sources: each one ends in the same table of runs."""
+"""Sources: each one lists a cohort's subjects and their files, as a `Listing`.
+
+The modules here are the sources. The folders hold their four jobs: reading, choosing, downloading and simulating.
+"""

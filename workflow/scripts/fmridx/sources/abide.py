@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 from fmridx.sources.atlases import ABIDE, atlas_regions, fetch_atlas
-from fmridx.sources.bucket import list_keys
-from fmridx.sources.cells import number
-from fmridx.sources.download import Service
-from fmridx.sources.gather import gather
+from fmridx.sources.choosing.selection import select
+from fmridx.sources.downloading.bucket import list_keys
+from fmridx.sources.downloading.download import Service
+from fmridx.sources.downloading.gather import gather
 from fmridx.sources.listing import Listing, Run, Settings, Subject
-from fmridx.sources.phenotypes import Row, read_phenotypes
-from fmridx.sources.selection import select
+from fmridx.sources.reading.cells import number
+from fmridx.sources.reading.phenotypes import Row, read_phenotypes
 
 UNNAMED = "no_filename"
 TR = {

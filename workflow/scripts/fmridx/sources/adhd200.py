@@ -4,14 +4,14 @@ from functools import partial
 from pathlib import Path
 
 from fmridx.errors import InputError
-from fmridx.sources.bids import BOLD, entities, fmriprep_files, in_order
-from fmridx.sources.bucket import list_keys
-from fmridx.sources.cells import fold, number, subject_key
-from fmridx.sources.download import Service
-from fmridx.sources.gather import gather
+from fmridx.sources.choosing.selection import select
+from fmridx.sources.downloading.bucket import list_keys
+from fmridx.sources.downloading.download import Service
+from fmridx.sources.downloading.gather import gather
 from fmridx.sources.listing import Listing, Run, Settings, Subject, as_list
-from fmridx.sources.phenotypes import Row, read_phenotypes
-from fmridx.sources.selection import select
+from fmridx.sources.reading.bids import BOLD, entities, fmriprep_files, in_order
+from fmridx.sources.reading.cells import fold, number, subject_key
+from fmridx.sources.reading.phenotypes import Row, read_phenotypes
 
 TR = {
     **dict.fromkeys(["Peking_1", "Peking_2", "Peking_3", "NYU", "Brown"], 2.0),

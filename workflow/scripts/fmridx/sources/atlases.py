@@ -10,12 +10,12 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.files import checksum, whole
-from fmridx.sources.cells import fold
-from fmridx.sources.download import Service
-from fmridx.sources.images import read_volume
+from fmridx.sources.downloading.download import Service
 from fmridx.sources.listing import Region, Settings
-from fmridx.sources.regions import read_regions_table
-from fmridx.sources.spreadsheets import read_text
+from fmridx.sources.reading.cells import fold
+from fmridx.sources.reading.images import read_volume
+from fmridx.sources.reading.regions import read_regions_table
+from fmridx.sources.reading.spreadsheets import read_text
 
 Atlas = tuple[Path, dict[int, str]]
 ABIDE = "data/Projects/ABIDE_Initiative"

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike, digest
+from fmridx.sources.choosing.selection import subject_list_path
 from fmridx.sources.listing import Listing, Settings
-from fmridx.sources.participants import FILE_COLUMNS, locate, read_participants
-from fmridx.sources.selection import subject_list_path
+from fmridx.sources.reading.participants import FILE_COLUMNS, locate, read_participants
 
 
 class Source(NamedTuple):

@@ -4,12 +4,12 @@ import threading
 from pathlib import Path
 
 from fmridx.errors import InputError
-from fmridx.sources.cells import fold, number, subject_key
-from fmridx.sources.download import BadAnswer, Service
-from fmridx.sources.gather import gather
+from fmridx.sources.choosing.selection import select
+from fmridx.sources.downloading.download import BadAnswer, Service
+from fmridx.sources.downloading.gather import gather
 from fmridx.sources.listing import Listing, Run, Settings, Subject
-from fmridx.sources.phenotypes import Row, read_phenotypes
-from fmridx.sources.selection import select
+from fmridx.sources.reading.cells import fold, number, subject_key
+from fmridx.sources.reading.phenotypes import Row, read_phenotypes
 
 ARTICLE = "v2/articles/4197885"
 PHENOTYPES = "phenotypic_data.tsv.gz"

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from fmridx.errors import InputError
 from fmridx.files import read_json
-from fmridx.sources.bids import BOLD, choose, companion, entities, fmriprep_files, in_order
-from fmridx.sources.cells import subject_key
+from fmridx.sources.choosing.selection import select
 from fmridx.sources.listing import Listing, Run, Settings, Subject
-from fmridx.sources.participants import merge_rows, read_participants
-from fmridx.sources.selection import select
+from fmridx.sources.reading.bids import BOLD, choose, companion, entities, fmriprep_files, in_order
+from fmridx.sources.reading.cells import subject_key
+from fmridx.sources.reading.participants import merge_rows, read_participants
 
 
 def fmriprep(cohort: Settings, study: Settings) -> Listing:

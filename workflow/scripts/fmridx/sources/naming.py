@@ -2,9 +2,9 @@
 
 from fmridx.errors import InputError
 from fmridx.sources.atlases import atlas_regions, fetch_atlas
-from fmridx.sources.cells import fold
 from fmridx.sources.listing import Listing, Settings
-from fmridx.sources.regions import read_regions_table
+from fmridx.sources.reading.cells import fold
+from fmridx.sources.reading.regions import read_regions_table
 
 
 def name_regions(listing: Listing, cohort: Settings, study: Settings, need_regions: bool) -> None:

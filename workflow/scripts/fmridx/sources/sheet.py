@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from fmridx.errors import InputError
+from fmridx.sources.choosing.selection import select
 from fmridx.sources.listing import Listing, Settings
-from fmridx.sources.participants import merge_rows, read_participants
-from fmridx.sources.selection import select
+from fmridx.sources.reading.participants import merge_rows, read_participants
 
 SCAN_COLUMNS = {"series": "timeseries", "bold": "bold"}
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fmridx.files import whole, write_table
-from fmridx.sources import simulation
+from fmridx.sources.simulating import brain
 from fmridx.threads import progress
 
 TR = 2.0
@@ -21,7 +21,7 @@ def region_names(regions: int) -> list[str]:
 def planted_edges(cohort: dict[str, Any]) -> pd.DataFrame:
     """The truth: source, target, and the patients' change."""
     names, effect = region_names(cohort["simulation"]["regions"]), cohort["simulation"]["effect"]
-    rows = [(names[s], names[t], effect * change) for (s, t), change in simulation.PLANTED_EDGES.items()]
+    rows = [(names[s], names[t], effect * change) for (s, t), change in brain.PLANTED_EDGES.items()]
     return pd.DataFrame(rows if effect else [], columns=["source", "target", "planted_change"])
 
 
@@ -29,24 +29,24 @@ def simulate(cohort: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Write the study, and return the settings of a `sheet` cohort that reads it."""
     design, as_series = cohort["simulation"], cohort["scans"] == "series"
     regions, effect = design["regions"], design["effect"]
-    labels, rows = simulation.atlas(regions), []
+    labels, rows = brain.atlas(regions), []
     for index in progress(range(design["subjects"]), "simulating"):
         rng = np.random.default_rng([design["seed"], index])
-        person = simulation.draw_person(index, design["sites"], design["confound"], rng)
-        series = simulation.draw_series(person, regions, design["time_points"], effect, rng)
+        person = brain.draw_person(index, design["sites"], design["confound"], rng)
+        series = brain.draw_series(person, regions, design["time_points"], effect, rng)
         subject = f"simulated{design['seed']}-{index + 1:04}"
         name = f"{subject}.npy" if as_series else f"{subject}.nii"
         with whole(folder / name) as partial:
             if as_series:
                 np.save(partial, series)
             else:
-                _save_image(partial, simulation.draw_scan(series, labels, person.patient * effect, rng))
+                _save_image(partial, brain.draw_scan(series, labels, person.patient * effect, rng))
         group, site = "patient" if person.patient else "control", f"site_{person.site + 1}"
         rows.append((subject, group, name, site, person.age, person.sex, person.motion, TR))
 
     columns = ["subject", "group", "timeseries" if as_series else "bold", "site", "age", "sex", "motion", "tr"]
     write_table(folder / "subjects.tsv", pd.DataFrame(rows, columns=columns))
-    table = pd.DataFrame(simulation.region_centres(regions).round(1), columns=list("xyz"))
+    table = pd.DataFrame(brain.region_centres(regions).round(1), columns=list("xyz"))
     write_table(folder / "atlas.tsv", table.assign(label=table.index + 1, name=region_names(regions)))
     with whole(folder / "atlas.nii") as partial:
         _save_image(partial, labels)
@@ -58,6 +58,6 @@ def simulate(cohort: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _save_image(path: Path, values: np.ndarray) -> None:
-    image = nib.Nifti1Image(values, simulation.AFFINE)
-    image.set_sform(simulation.AFFINE, "mni")
+    image = nib.Nifti1Image(values, brain.AFFINE)
+    image.set_sform(brain.AFFINE, "mni")
     nib.save(image, path)

@@ -4,8 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+from fmridx.bundle import LIBRARY, WORKFLOW
 from fmridx.files import digest
-from fmridx.study.bundle import LIBRARY, WORKFLOW
 
 _IMPORT = re.compile(r"^\s*from (fmridx[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import yaml
 
+from fmridx.bundle import ROOT
 from fmridx.errors import InputError
 from fmridx.limits import MAX_RADIUS, embedding_megabytes
 from fmridx.sources.catalog import misplaced_settings
 from fmridx.study.analyses import DEFAULT_ANALYSES, VOLUME_FEATURES
-from fmridx.study.bundle import ROOT
 from fmridx.study.schema import config_schema, conform, mistakes, read_schema, suggestion
 
 Config = dict[str, Any]

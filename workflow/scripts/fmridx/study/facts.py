@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from fmridx.files import read_json
-
-COHORTS, STEPS = "results/cohorts", "results/steps"
+from fmridx.folders import COHORTS, STEPS
 
 
 @dataclass(frozen=True)

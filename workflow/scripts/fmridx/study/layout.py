@@ -6,8 +6,9 @@ Files under results/steps are named by label-free content, so a new label, covar
 from collections.abc import Callable
 from typing import Any
 
+from fmridx.folders import COHORTS, STEPS
 from fmridx.study.analyses import CAUSAL_FEATURES, COVARIANCE_FEATURES, VOLUME_FEATURES, Analysis
-from fmridx.study.facts import COHORTS, STEPS, Facts
+from fmridx.study.facts import Facts
 
 FactsOf = Callable[[str], Facts]
 

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from jsonschema import Draft202012Validator
 
-from fmridx.study.bundle import SCHEMAS
+from fmridx.bundle import SCHEMAS
 
 Schema = dict[str, Any]
 

@@ -17,8 +17,8 @@ def check_alignment(alignment: str) -> None:
 def overlap(modes: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """(mode, mode): [i, j] is the inner product of reference mode i and mode j; both are (mode, voxel)."""
     count, voxels = modes.shape
-    with parallel() as run:
-        parts = by_rows(run, lambda rows: reference[:count, rows] @ modes[:, rows].T, voxels, 4096)
+    with parallel() as threaded:
+        parts = by_rows(threaded, lambda rows: reference[:count, rows] @ modes[:, rows].T, voxels, 4096)
     return np.sum(parts, axis=0)
 
 

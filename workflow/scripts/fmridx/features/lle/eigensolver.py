@@ -30,22 +30,22 @@ def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, start: np.ndarray, co
 
     The first `count` have converged; the spare ones after them are only good guesses.
     """
-    width, run = block_width(count), matrix.run
+    width, threaded = block_width(count), matrix.threaded
     if matrix.size - islands.max() < 4 * width:
         return _dense_modes(matrix, islands, count)[:width]
     members = sparse.csr_array((np.ones(matrix.size, np.float32), (np.arange(matrix.size), islands)))
     top = _top_eigenvalue(matrix)
-    x = _first_block(start, width, run)
+    x = _first_block(start, width, threaded)
     y = _block(matrix.size, width)
     for _ in progress(iter(range(MAX_ROUNDS)), "Eigenvector rounds"):
-        _remove_island_means(x, members, run)
+        _remove_island_means(x, members, threaded)
         values, residuals = _rayleigh_ritz(matrix, x, y)
         gaps = np.maximum(values[-1] - values, 0.01 * values)
         allowed = np.maximum(np.sqrt(TOLERANCE * np.abs(values) * gaps), ROUNDING * top)
         excess = (residuals / allowed)[:count]
         if excess.max() <= 1:
             _check_precision(values[count - 1], top)
-            return _transposed(x, run)
+            return _transposed(x, threaded)
         # A Ritz value is too high by about r² over its distance to the bulk of the spectrum.
         estimates = np.maximum(values - 2.5 * residuals**2 / (top - values), values / 3)
         _filter(matrix, x, y, np.sort(estimates), excess, top)
@@ -61,9 +61,9 @@ def _check_precision(highest: float, top: float) -> None:
         )
 
 
-def _transposed(x: np.ndarray, run: Map) -> np.ndarray:
+def _transposed(x: np.ndarray, threaded: Map) -> np.ndarray:
     modes = np.empty(x.shape[::-1], np.float32)
-    by_rows(run, lambda rows: np.copyto(modes[:, rows], x[rows].T), len(x), 512)
+    by_rows(threaded, lambda rows: np.copyto(modes[:, rows], x[rows].T), len(x), 512)
     return modes
 
 
@@ -74,7 +74,7 @@ def _block(voxels: int, width: int) -> np.ndarray:
     return memory[skip : skip + voxels * width].reshape(voxels, width)
 
 
-def _first_block(start: np.ndarray, width: int, run: Map) -> np.ndarray:
+def _first_block(start: np.ndarray, width: int, threaded: Map) -> np.ndarray:
     """The guesses with a little seeded noise, so that no eigenvector is missing from their span."""
     voxels = start.shape[1]
     x = _block(voxels, width)
@@ -85,7 +85,7 @@ def _first_block(start: np.ndarray, width: int, run: Map) -> np.ndarray:
         x[rows] *= 0.03 / voxels**0.5
         x[rows, : len(start)] += start[:width, rows].T
 
-    by_rows(run, fill, voxels, 512)
+    by_rows(threaded, fill, voxels, 512)
     return x
 
 
@@ -120,35 +120,35 @@ def _top_eigenvalue(matrix: TiledMatrix, steps: int = 10) -> float:
     return 1.02 * (values[-1] + link * abs(vectors[-1, -1]))
 
 
-def _remove_island_means(x: np.ndarray, members: sparse.csr_array, run: Map) -> None:
-    sums = sum(by_rows(run, lambda rows: members[rows].T @ x[rows], len(x)))
+def _remove_island_means(x: np.ndarray, members: sparse.csr_array, threaded: Map) -> None:
+    sums = sum(by_rows(threaded, lambda rows: members[rows].T @ x[rows], len(x)))
     means = (sums / members.sum(axis=0)[:, None]).astype(np.float32)
-    by_rows(run, lambda rows: np.subtract(x[rows], members[rows] @ means, out=x[rows]), len(x))
+    by_rows(threaded, lambda rows: np.subtract(x[rows], members[rows] @ means, out=x[rows]), len(x))
 
 
-def _inner(a: np.ndarray, b: np.ndarray, run: Map) -> np.ndarray:
+def _inner(a: np.ndarray, b: np.ndarray, threaded: Map) -> np.ndarray:
     """aᵀb, summed in float64."""
-    return sum(by_rows(run, lambda rows: a[rows].T @ b[rows], len(a)), np.zeros((a.shape[1], b.shape[1])))
+    return sum(by_rows(threaded, lambda rows: a[rows].T @ b[rows], len(a)), np.zeros((a.shape[1], b.shape[1])))
 
 
-def _whitening(x: np.ndarray, run: Map) -> np.ndarray:
+def _whitening(x: np.ndarray, threaded: Map) -> np.ndarray:
     """W such that xW is orthonormal. A block too skewed for one float32 step is first mended in place."""
     while True:
-        gram = _inner(x, x, run)
+        gram = _inner(x, x, threaded)
         lengths = np.sqrt(np.diag(gram))
         values, vectors = np.linalg.eigh(gram / np.outer(lengths, lengths))
         whitening = vectors / np.sqrt(np.maximum(values, 1e-7)) / lengths[:, None]
         if values[0] > 1e-2:
             return whitening
         step = whitening.astype(np.float32)
-        by_rows(run, lambda rows: np.copyto(x[rows], x[rows] @ step), len(x))  # noqa: B023
+        by_rows(threaded, lambda rows: np.copyto(x[rows], x[rows] @ step), len(x))  # noqa: B023
 
 
 def _rayleigh_ritz(matrix: TiledMatrix, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turn x into the Ritz vectors of its span and y into Ax; return the Ritz values and residual norms."""
-    whitening = _whitening(x, matrix.run)
+    whitening = _whitening(x, matrix.threaded)
     matrix.multiply(x, y)
-    values, vectors = np.linalg.eigh(whitening.T @ _inner(x, y, matrix.run) @ whitening)
+    values, vectors = np.linalg.eigh(whitening.T @ _inner(x, y, matrix.threaded) @ whitening)
     rotation = (whitening @ vectors).astype(np.float32)
 
     def rotate(rows: slice) -> np.ndarray:
@@ -156,7 +156,7 @@ def _rayleigh_ritz(matrix: TiledMatrix, x: np.ndarray, y: np.ndarray) -> tuple[n
         residual = y[rows] - x[rows] * values.astype(np.float32)
         return np.einsum("ij,ij->j", residual, residual)
 
-    return values, np.sqrt(sum(by_rows(matrix.run, rotate, len(x), 1024)))
+    return values, np.sqrt(sum(by_rows(matrix.threaded, rotate, len(x), 1024)))
 
 
 def _filter(
@@ -171,7 +171,7 @@ def _filter(
     rates = np.arccosh(np.maximum((centre - values[: len(excess)]) / half, 1 + 1e-9))
     needed = np.log(np.maximum(3 * excess, 1)) / rates
     degrees = np.minimum(np.maximum.accumulate(needed), np.log(GROWTH) / np.arccosh(centre / half))
-    by_rows(matrix.run, lambda rows: np.copyto(y[rows], (y[rows] - centre * x[rows]) / half), len(x), 512)
+    by_rows(matrix.threaded, lambda rows: np.copyto(y[rows], (y[rows] - centre * x[rows]) / half), len(x), 512)
     for degree in range(0, int(np.ceil(degrees[-1])), 2):
         first = int(np.searchsorted(degrees, degree, side="right")) // LANES * LANES
         if degree:

@@ -8,12 +8,12 @@ import numpy as np
 from fmridx.errors import InputError
 from fmridx.features.lle.alignment import check_alignment, overlap, rotation
 from fmridx.features.lle.eigensolver import block_width, bottom_modes
-from fmridx.features.lle.grid import Grid
-from fmridx.features.lle.images import Image, load_mask, load_scan, masked_waveforms, modes_image
+from fmridx.features.lle.grid import PaddedGrid
 from fmridx.features.lle.pieces import by_rows
 from fmridx.features.lle.product import TiledMatrix
 from fmridx.features.lle.weights import alignment_matrix
 from fmridx.limits import check_embedding
+from fmridx.sources.reading.images import Grid, Image, as_image, open_scan, read_mask, volumes
 from fmridx.threads import parallel
 
 if TYPE_CHECKING:
@@ -39,26 +39,26 @@ def embed_lle(
     alignment : "procrustes" or "sign" makes scans with one mask comparable; "none" does not.
     """
     check_alignment(alignment)
-    scan = load_scan(bold_img)
-    mask = load_mask(mask_img, scan)
+    scan = open_scan(bold_img)
+    mask = read_mask(mask_img, Grid.of(scan))
     _check_settings(mask, radius, n_components, scan.shape[3], regularization)
     if n_components > scan.shape[3]:
         raise InputError(f"n_components is {n_components}; lower it to the {scan.shape[3]} time points.")
-    waveforms = masked_waveforms(scan, mask)
+    waveforms = np.array([volume[mask] for volume in volumes(scan)])
     reference = reference_modes(mask, radius, n_components)
     modes = lle_modes(waveforms, mask, reference, n_components, radius, regularization)
     turn = rotation(overlap(modes, reference), n_components, alignment)
-    with parallel() as run:
-        by_rows(run, lambda rows: np.copyto(modes[:, rows], turn @ modes[:, rows]), modes.shape[1])
-    return modes_image(modes, mask, scan)
+    with parallel() as threaded:
+        by_rows(threaded, lambda rows: np.copyto(modes[:, rows], turn @ modes[:, rows]), modes.shape[1])
+    return as_image(modes, mask, scan.affine)
 
 
 def reference_modes(mask: np.ndarray, radius: int, n_components: int) -> np.ndarray:
     """(mode, voxel): the bottom modes of the mask's graph Laplacian, and spare ones to start a solve."""
     _check_settings(mask, radius, n_components)
     grid, islands = _grid(mask, radius, n_components)
-    with parallel() as run:
-        laplacian = TiledMatrix(grid.laplacian(), radius, grid, run)
+    with parallel() as threaded:
+        laplacian = TiledMatrix(grid.laplacian(), radius, grid, threaded)
         return bottom_modes(laplacian, islands, _cosines(grid, block_width(n_components)), n_components)
 
 
@@ -74,8 +74,8 @@ def lle_modes(
     _check_settings(mask, radius, n_components, len(waveforms), regularization)
     grid, islands = _grid(mask, radius, n_components)
     _check_waveforms(waveforms, grid.size)
-    with parallel() as run:
-        phi = TiledMatrix(alignment_matrix(waveforms, grid, regularization, run), 2 * radius, grid, run)
+    with parallel() as threaded:
+        phi = TiledMatrix(alignment_matrix(waveforms, grid, regularization, threaded), 2 * radius, grid, threaded)
         return bottom_modes(phi, islands, reference, n_components)[:n_components]
 
 
@@ -102,9 +102,9 @@ def _check_waveforms(waveforms: np.ndarray, voxels: int) -> None:
         raise InputError("No voxel in the mask changes over time. Check the scan and the mask.")
 
 
-def _grid(mask: np.ndarray, radius: int, n_components: int) -> tuple[Grid, np.ndarray]:
+def _grid(mask: np.ndarray, radius: int, n_components: int) -> tuple[PaddedGrid, np.ndarray]:
     """The grid and its islands, each of which has a constant mode that does not count."""
-    grid = Grid(mask, radius)
+    grid = PaddedGrid(mask, radius)
     islands = grid.islands()
     if n_components > (available := grid.size - islands.max() - 1):
         raise InputError(
@@ -114,7 +114,7 @@ def _grid(mask: np.ndarray, radius: int, n_components: int) -> tuple[Grid, np.nd
     return grid, islands
 
 
-def _cosines(grid: Grid, count: int) -> np.ndarray:
+def _cosines(grid: PaddedGrid, count: int) -> np.ndarray:
     """(mode, voxel): the smoothest cosines of the mask's bounding box, as a first guess."""
     points = grid.points - grid.points.min(axis=0)
     sides = points.max(axis=0) + 1

@@ -19,7 +19,7 @@ def stencil_columns(offsets: np.ndarray, reach: int) -> np.ndarray:
     return offsets @ np.array([side * side, side, 1])
 
 
-class Grid:
+class PaddedGrid:
     """The mask in a flat, padded box, where a step from a voxel's cell leads to a neighbour's number."""
 
     def __init__(self, mask: np.ndarray, radius: int) -> None:

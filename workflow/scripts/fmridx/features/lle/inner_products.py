@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fmridx.features.lle.grid import Grid
+from fmridx.features.lle.grid import PaddedGrid
 from fmridx.features.lle.pieces import by_rows
 from fmridx.jit import kernel
 from fmridx.threads import Map
@@ -10,7 +10,7 @@ from fmridx.threads import Map
 PADDING = 32  # rows are padded with zeros to whole SIMD loops
 
 
-def inner_products(waveforms: np.ndarray, grid: Grid, run: Map) -> np.ndarray:
+def inner_products(waveforms: np.ndarray, grid: PaddedGrid, threaded: Map) -> np.ndarray:
     """A half stencil of xᵢ·xⱼ between centred waveforms, for all voxels that may share a neighbourhood."""
     times = len(waveforms)
     centred = np.zeros((grid.size, -(-times // PADDING) * PADDING))
@@ -26,8 +26,8 @@ def inner_products(waveforms: np.ndarray, grid: Grid, run: Map) -> np.ndarray:
     def multiply(rows: slice) -> None:
         _fill_products(centred, grid.numbers, grid.cells[rows], steps, products[rows])
 
-    by_rows(run, centre, grid.size, 512)
-    by_rows(run, multiply, grid.size, 512)
+    by_rows(threaded, centre, grid.size, 512)
+    by_rows(threaded, multiply, grid.size, 512)
     return products
 
 

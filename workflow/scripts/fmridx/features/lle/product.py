@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fmridx.features.lle.grid import Grid, offsets_around, stencil_columns
+from fmridx.features.lle.grid import PaddedGrid, offsets_around, stencil_columns
 from fmridx.features.lle.pieces import by_rows
 from fmridx.jit import kernel
 from fmridx.threads import Map
@@ -28,8 +28,8 @@ AHEAD = 32  # rows of the block are fetched this early, since the processor cann
 class TiledMatrix:
     """A symmetric matrix over a grid's voxels, from a float32 half stencil of the given reach."""
 
-    def __init__(self, stencil: np.ndarray, reach: int, grid: Grid, run: Map) -> None:
-        self.size, self.run = grid.size, run
+    def __init__(self, stencil: np.ndarray, reach: int, grid: PaddedGrid, threaded: Map) -> None:
+        self.size, self.threaded = grid.size, threaded
         corners = np.unique(grid.steps(grid.points // SHAPE * SHAPE))
         inner, outer = offsets_around(0, SHAPE), offsets_around(reach, SHAPE)
         offsets = outer[:, None] - inner
@@ -44,14 +44,16 @@ class TiledMatrix:
             around = grid.numbers[corners[tiles, None] + steps]
             _fill_strips(stencil, around, columns, reached, *self._arrays(tiles))
 
-        by_rows(run, fill, len(corners), PIECE)
+        by_rows(threaded, fill, len(corners), PIECE)
 
     def multiply(
         self, x: np.ndarray, out: np.ndarray, scale: float = 1, shift: float = 0, keep: float = 0, first: int = 0
     ) -> None:
         """out = scale (A - shift I) x + keep out for float32 blocks (voxel, vector), from `first` on."""
         factors = np.array([scale, shift, keep], np.float32)
-        by_rows(self.run, lambda tiles: _multiply(*self._arrays(tiles), x, out, factors, first), len(self.rows), PIECE)
+        by_rows(
+            self.threaded, lambda tiles: _multiply(*self._arrays(tiles), x, out, factors, first), len(self.rows), PIECE
+        )
 
     def _arrays(self, tiles: slice) -> tuple[np.ndarray, ...]:
         return self.rows[tiles], self.counts[tiles], self.sources[tiles], self.strips[tiles]

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from fmridx.features.lle.grid import Grid, offsets_around, stencil_columns
+from fmridx.features.lle.grid import PaddedGrid, offsets_around, stencil_columns
 from fmridx.features.lle.inner_products import inner_products
 from fmridx.jit import kernel
 from fmridx.threads import Map, progress
@@ -20,10 +20,10 @@ TOLERANCE = 1e-4  # on Lanczos residuals
 FIRST_CHECK = 6  # Lanczos steps before a result is trusted
 
 
-def alignment_matrix(waveforms: np.ndarray, grid: Grid, regularization: float, run: Map) -> np.ndarray:
+def alignment_matrix(waveforms: np.ndarray, grid: PaddedGrid, regularization: float, threaded: Map) -> np.ndarray:
     """Φ = Σ Ŵᵢ Ŵᵢᵀ for waveforms (time, voxel), as a half stencil that reaches two radii."""
     offsets = offsets_around(grid.radius)
-    products = inner_products(waveforms, grid, run)
+    products = inner_products(waveforms, grid, threaded)
     layout = (grid.numbers, grid.cells, grid.steps(offsets), stencil_columns(offsets, 2 * grid.radius))
     ratios = np.full(grid.size, np.nan)
     phi = np.zeros(products.shape, np.float32)
@@ -32,7 +32,7 @@ def alignment_matrix(waveforms: np.ndarray, grid: Grid, regularization: float, r
 
         def sweep(work: partial[None]) -> None:
             for pillars in rounds:
-                for voxels, _ in zip(pillars, run(work, pillars), strict=True):
+                for voxels, _ in zip(pillars, threaded(work, pillars), strict=True):
                     bar.update(len(voxels))
 
         sweep(partial(_measure_ratios, products, layout, ratios))

@@ -7,9 +7,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtri
 
 from fmridx.features.causal import noise
-from fmridx.features.two_step.scans import standardise
+from fmridx.features.two_step.scans import as_scan
 
-LEVEL = 0.01  # over all pairs, by Bonferroni
+DEPENDENCE_LEVEL = 0.01  # over all pairs, by Bonferroni
 WEAKEST = 0.1
 
 
@@ -20,7 +20,7 @@ def dependent_groups(series: Sequence[np.ndarray], influences: np.ndarray) -> li
     """
     strength, chi_square = noise_dependence(series, influences)
     m = len(strength)
-    linked = (strength > WEAKEST) & (chi_square > chdtri(4, LEVEL / (m * (m - 1) / 2)))
+    linked = (strength > WEAKEST) & (chi_square > chdtri(4, DEPENDENCE_LEVEL / (m * (m - 1) / 2)))
     count, labels = connected_components(linked)
     members = (np.flatnonzero(labels == label) for label in range(count))
     groups = [(group.tolist(), float((strength * linked)[group].max())) for group in members if len(group) > 1]
@@ -36,10 +36,10 @@ def noise_dependence(series: Sequence[np.ndarray], influences: np.ndarray) -> tu
     m = influences.shape[-1]
     products, variance, samples = np.zeros((3, 2 * m, 2 * m))
     for one, matrix in zip(series, influences, strict=True):
-        scan = standardise(noise(one, matrix))
+        scan = as_scan(noise(one, matrix))
         size = np.abs(scan.values)
         size -= np.mean(size * scan.values, axis=1, keepdims=True) * scan.values
-        both = standardise(np.vstack([scan.values, size]).T)
+        both = as_scan(np.vstack([scan.values, size]).T)
         power = np.abs(np.fft.fft(both.values)) ** 2 / scan.length
         products += both.values @ both.values.T
         variance += power @ power.T  # Bartlett's formula, for autocorrelated series

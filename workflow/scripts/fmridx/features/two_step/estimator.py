@@ -17,7 +17,7 @@ from fmridx.features.two_step.penalties import FusionField
 from fmridx.features.two_step.pooled import PooledICA, stable_start
 from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_order, pooled_correlation
 from fmridx.features.two_step.skeleton import adaptive_lasso, fast_adjacency_search, strong_pairs
-from fmridx.features.two_step.subjects import Subject, fit_jointly, mean_sparsity
+from fmridx.features.two_step.subjects import SubjectObjective, fit_jointly, mean_sparsity
 from fmridx.threads import Map, parallel, progress
 
 START_TOL = 1e-2  # the adaptive-lasso ICA only gives a start
@@ -73,13 +73,13 @@ class TwoStep(TransformerMixin, BaseEstimator):
         """Fit (time, region) arrays of any lengths. A constant or all-NaN region is filled from the group."""
         self._check_settings()
         scans, places, regions = in_canonical_order(checked_scans(series))
-        with parallel() as spread:
-            pooled, subjects, group = self._fit_group(scans, spread)
+        with parallel() as threaded:
+            pooled, subjects, group = self._fit_group(scans, threaded)
             start = np.tile(group.weights, (len(scans), 1))
             fusion = self._pair_fusion(len(scans), _mean_length(scans))
             budget = self.max_iter - group.evaluations
             fit = fit_jointly(subjects, pooled, start, fusion, self.tol, budget).after(group)
-            graph = directed_graph(scans, spread)
+            graph = directed_graph(scans, threaded)
         edges, as_given = pooled.edges, np.ix_(regions, regions)
         self.skeleton_, self.graph_ = edges.skeleton[as_given], graph[as_given]
         self.group_ = edges.matrix(group.weights)[as_given]
@@ -103,8 +103,8 @@ class TwoStep(TransformerMixin, BaseEstimator):
             subject = self._subject(scan, edges, self.mean_length_)
             return subject.fit_alone(start, fitted, pair_fusion, self.tol, self.max_iter)
 
-        with parallel() as spread:
-            fits = list(progress(spread(fit_alone, scans), "Two-step, new subjects", len(scans)))
+        with parallel() as threaded:
+            fits = list(progress(threaded(fit_alone, scans), "Two-step, new subjects", len(scans)))
         if unfinished := [i for i, fit in enumerate(fits) if not fit.converged]:
             _warn(f"The two-step fit of new series {unfinished} did not converge.")
         return np.stack([edges.matrix(fit.weights) for fit in fits])
@@ -116,8 +116,8 @@ class TwoStep(TransformerMixin, BaseEstimator):
         """The (m, m) matrix that the pooled stages alone give for these series. The model is not changed."""
         self._check_settings()
         scans, _, regions = in_canonical_order(checked_scans(series))
-        with parallel() as spread:
-            pooled, _, group = self._fit_group(scans, spread)
+        with parallel() as threaded:
+            pooled, _, group = self._fit_group(scans, threaded)
         if not group.converged:
             _warn(f"The pooled two-step fit did not converge in {group.evaluations} likelihood evaluations.")
         return pooled.edges.matrix(group.weights)[np.ix_(regions, regions)]
@@ -134,7 +134,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
             setattr(self, f"{name}_", array if array.ndim else array.item())
         return self
 
-    def _fit_group(self, scans: list[Scan], spread: Map) -> tuple[PooledICA, list[Subject], Solution]:
+    def _fit_group(self, scans: list[Scan], threaded: Map) -> tuple[PooledICA, list[SubjectObjective], Solution]:
         """Step 1, the adaptive-lasso ICA, and then Eq. 6 with all subjects tied together."""
         correlation = pooled_correlation(scans)
         samples = sum(scan.length for scan in scans)
@@ -147,16 +147,16 @@ class TwoStep(TransformerMixin, BaseEstimator):
         mean_length = _mean_length(scans)
         subjects = [self._subject(scan, edges, mean_length) for scan in scans]
         shares = np.array([subject.share for subject in subjects])
-        pooled = PooledICA(scans, shares, edges, correlation, spread)
+        pooled = PooledICA(scans, shares, edges, correlation, threaded)
         start = stable_start(edges, coefficients)
         adaptive = pooled.adaptive_fit(start, 0, self.sparsity * per_sample, START_TOL, self.max_iter // 4)
         tied = pooled.fit(adaptive.weights, mean_sparsity(subjects), self.tol, self.max_iter // 4)
         return pooled, subjects, tied.after(adaptive)
 
-    def _subject(self, scan: Scan, edges: Edges, mean_length: float) -> Subject:
+    def _subject(self, scan: Scan, edges: Edges, mean_length: float) -> SubjectObjective:
         """Its summed log-likelihood and its penalty are divided by its own length, or by the mean length."""
         unit = scan.length if self.fusion_over == "mean" else mean_length
-        return Subject(scan, edges, scan.length / unit, self.sparsity * np.log(scan.length) / unit)
+        return SubjectObjective(scan, edges, scan.length / unit, self.sparsity * np.log(scan.length) / unit)
 
     def _pair_fusion(self, n: int, mean_length: float) -> float:
         if self.fusion_over == "mean":

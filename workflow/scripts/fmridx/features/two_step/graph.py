@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.pooled import PooledICA, stable_start
-from fmridx.features.two_step.scans import Scan, pooled_correlation, standardise
+from fmridx.features.two_step.scans import Scan, as_scan, pooled_correlation
 from fmridx.features.two_step.skeleton import least_squares
 from fmridx.threads import Map
 
@@ -20,7 +20,7 @@ TOL = 1e-3
 BUDGET = 200
 
 
-def directed_graph(scans: Sequence[Scan], spread: Map) -> np.ndarray:
+def directed_graph(scans: Sequence[Scan], threaded: Map) -> np.ndarray:
     """An (m, m) mask; [j, k] says that region k drives region j.
 
     One filter on all regions leaves B as it is. Smoothing removes white measurement noise, which the model
@@ -31,13 +31,13 @@ def directed_graph(scans: Sequence[Scan], spread: Map) -> np.ndarray:
     correlation = pooled_correlation(scans)
     coefficients = least_squares(correlation)
     edges = Edges(_candidates(coefficients))
-    ica = PooledICA(scans, np.array([scan.length for scan in scans]), edges, correlation, spread)
+    ica = PooledICA(scans, np.array([scan.length for scan in scans]), edges, correlation, threaded)
     fit = ica.adaptive_fit(stable_start(edges, coefficients), PILOT_PENALTY, ADAPTIVE_PENALTY, TOL, BUDGET)
     return np.abs(edges.matrix(fit.weights)) > WEAKEST_EDGE
 
 
 def _smoothed(scans: Sequence[Scan], width: float) -> Iterator[Scan]:
-    return (standardise(gaussian_filter1d(scan.values, width).T) for scan in scans)
+    return (as_scan(gaussian_filter1d(scan.values, width).T) for scan in scans)
 
 
 def _non_gaussianity(scans: Iterable[Scan]) -> float:

@@ -33,9 +33,9 @@ class PooledICA:
     """The subjects' negative mean log-likelihoods, averaged with `shares`, for (edge,) weights."""
 
     def __init__(
-        self, scans: Sequence[Scan], shares: np.ndarray, edges: Edges, correlation: np.ndarray, spread: Map
+        self, scans: Sequence[Scan], shares: np.ndarray, edges: Edges, correlation: np.ndarray, threaded: Map
     ) -> None:
-        self.scans, self.edges, self.correlation, self.spread = scans, edges, correlation, spread
+        self.scans, self.edges, self.correlation, self.threaded = scans, edges, correlation, threaded
         self.shares = shares / shares.sum()
         self.patterns: dict[bytes, float] = defaultdict(float)  # one determinant a set of regions
         for scan, share in zip(scans, self.shares, strict=True):
@@ -53,7 +53,7 @@ class PooledICA:
             values, gradients = zip(*(noise_entropy(demixing, self.scans[i]) for i in piece), strict=True)
             return self.shares[piece] @ values, np.tensordot(self.shares[piece], gradients, 1)
 
-        for term, slope in self.spread(entropy, pieces(len(self.scans))):
+        for term, slope in self.threaded(entropy, pieces(len(self.scans))):
             value += term
             gradient += slope
         for pattern, share in self.patterns.items():

@@ -8,6 +8,7 @@ from functools import reduce
 import numpy as np
 
 from fmridx.errors import InputError
+from fmridx.stats.scaling import standardise
 
 MIN_TIME_POINTS = 10
 RESOLUTION = 2.0**-12  # in standard deviations
@@ -23,13 +24,12 @@ class Scan:
         return self.values.shape[1]
 
 
-def standardise(series: np.ndarray) -> Scan:
+def as_scan(series: np.ndarray) -> Scan:
     """Centre and scale a (time, region) array. A constant or all-NaN region is empty."""
     regions = np.array(np.transpose(series), dtype=float, order="C")
     present = np.ptp(regions, axis=1) > 0
-    centred = regions[present] - regions[present].mean(axis=1, keepdims=True)
     values = np.zeros_like(regions)
-    values[present] = centred / centred.std(axis=1, keepdims=True)
+    values[present] = standardise(regions[present].T).T
     return Scan(values, present)
 
 
@@ -43,7 +43,7 @@ def checked_scans(series: Sequence[np.ndarray], regions: int | None = None) -> l
     problems = [f"Series {i} {fault}" for i, array in enumerate(arrays) if (fault := _fault(array, regions))]
     if problems:
         raise InputError(*problems)
-    return [_rounded(standardise(array)) for array in arrays]
+    return [_rounded(as_scan(array)) for array in arrays]
 
 
 def _rounded(scan: Scan) -> Scan:

@@ -17,7 +17,7 @@ from fmridx.threads import Map, progress
 
 
 @dataclass(frozen=True)
-class Subject:
+class SubjectObjective:
     """One subject's own part of the objective."""
 
     scan: Scan
@@ -59,12 +59,12 @@ class Subject:
         return minimise(objective, start, preconditioner, tol, budget)
 
 
-def mean_sparsity(subjects: Sequence[Subject]) -> np.ndarray:
+def mean_sparsity(subjects: Sequence[SubjectObjective]) -> np.ndarray:
     return np.mean([subject.sparsity for subject in subjects], axis=0)
 
 
 def joint_objective(
-    weights: np.ndarray, subjects: Sequence[Subject], fusion: float, spread: Map
+    weights: np.ndarray, subjects: Sequence[SubjectObjective], fusion: float, threaded: Map
 ) -> tuple[float, np.ndarray]:
     """All subjects' objectives at (subject, edge) `weights`, plus `fusion` times each pair's distance."""
     values, gradient = np.empty(len(subjects)), np.empty_like(weights)
@@ -74,7 +74,7 @@ def joint_objective(
             values[i], gradient[i] = subjects[i].objective(weights[i])
         return values[piece].sum()
 
-    value = sum(spread(evaluate, pieces(len(subjects))))
+    value = sum(threaded(evaluate, pieces(len(subjects))))
     if np.isinf(value):
         return value, gradient
     distance, pull = FusionField(weights)(weights)
@@ -83,7 +83,7 @@ def joint_objective(
 
 
 def fit_jointly(
-    subjects: Sequence[Subject], pooled: PooledICA, start: np.ndarray, fusion: float, tol: float, budget: int
+    subjects: Sequence[SubjectObjective], pooled: PooledICA, start: np.ndarray, fusion: float, tol: float, budget: int
 ) -> Solution:
     """Minimise `joint_objective` from (subject, edge) weights until no subject is steeper than `tol`.
 
@@ -94,7 +94,7 @@ def fit_jointly(
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         bar.update()
-        return joint_objective(weights, subjects, fusion, pooled.spread)
+        return joint_objective(weights, subjects, fusion, pooled.threaded)
 
     preconditioner = partial(_joint_preconditioner, pooled, mean_sparsity(subjects), fusion)
     weights, used = start, np.zeros(len(subjects), dtype=int)
@@ -107,8 +107,10 @@ def fit_jointly(
             if converged or left < 1:
                 return Solution(weights, joint.steepness, int(used.max()), converged)
             late = np.flatnonzero(joint.steepness > 0.9 * tol).tolist()
-            alone = partial(Subject.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left)
-            fits = pooled.spread(alone, [subjects[i] for i in late], weights[late])
+            alone = partial(
+                SubjectObjective.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left
+            )
+            fits = pooled.threaded(alone, [subjects[i] for i in late], weights[late])
             for i, fit in zip(late, fits, strict=True):
                 weights[i] = fit.weights
                 used[i] += fit.evaluations

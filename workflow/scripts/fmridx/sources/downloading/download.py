@@ -14,7 +14,7 @@ import requests
 from fmridx.errors import InputError
 from fmridx.files import checksum, digest, whole, write_text
 from fmridx.sources.listing import Settings
-from fmridx.sources.spreadsheets import split_cells
+from fmridx.sources.reading.spreadsheets import split_cells
 
 T = TypeVar("T")
 WAITS = (0.5, 1, 2, 4, 8)  # seconds before each further attempt

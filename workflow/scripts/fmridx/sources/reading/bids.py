@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from fmridx.errors import InputError
-from fmridx.sources.cells import natural, subject_key
 from fmridx.sources.listing import Settings
+from fmridx.sources.reading.cells import natural, subject_key
 
 BOLD = ("_desc-preproc_bold.nii.gz", "_desc-preproc_bold.nii")
 MASK = ("_desc-brain_mask.nii.gz", "_desc-brain_mask.nii")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from fmridx.errors import InputError
+from fmridx.sources.choosing.selection import limit_motion, lottery
 from fmridx.sources.listing import Listing, Run, Settings, Subject
-from fmridx.sources.selection import limit_motion, lottery
 from fmridx.threads import parallel, progress
 
 
@@ -26,8 +26,8 @@ def gather(
     waiting = sorted(listing.subjects, key=lambda subject: lottery(study["seed"], subject.id))
     asked: set[str] = set()
     while batch := [s for label, n in places.items() for s in [s for s in waiting if s.label == label][:n]]:
-        with parallel() as pmap:
-            for subject, runs in zip(batch, progress(pmap(fetch, batch), "Downloading", len(batch)), strict=True):
+        with parallel() as threaded:
+            for subject, runs in zip(batch, progress(threaded(fetch, batch), "Downloading", len(batch)), strict=True):
                 subject.runs = runs
                 places[subject.label] -= bool(runs)
                 asked.add(subject.id)

@@ -2,8 +2,8 @@
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike
-from fmridx.sources.cells import is_formula
-from fmridx.sources.spreadsheets import read_table
+from fmridx.sources.reading.cells import is_formula
+from fmridx.sources.reading.spreadsheets import read_sheet
 
 Row = dict[str, str]
 UNKNOWN = {"-9999", "-9999.0", "-999", "-999.0", "n/a", "nan"}
@@ -11,7 +11,7 @@ UNKNOWN = {"-9999", "-9999.0", "-999", "-999.0", "n/a", "nan"}
 
 def read_phenotypes(path: PathLike, required: list[str]) -> list[Row]:
     """The rows, with blanks for unknown values. Required columns take the spelling given here."""
-    table = read_table(path, required)
+    table = read_sheet(path, required)
     table.problems += [
         f"{path} has no column {name}. Delete it, and check the mirror." for name in required if not table.find(name)
     ]

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from fmridx.sources.cells import fold, heading_key, number, value_key
 from fmridx.sources.listing import Listing, Settings, Subject, as_list
-from fmridx.sources.participants import COLUMNS
+from fmridx.sources.reading.cells import fold, heading_key, number, value_key
+from fmridx.sources.reading.participants import COLUMNS
 
 YES_NO = {"yes": "true", "y": "true", "no": "false", "n": "false"}  # YAML reads a bare `no` as false
 

@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike
-from fmridx.sources.cells import heading_key
+from fmridx.sources.reading.cells import heading_key
 
 Line = tuple[int, list[str]]  # a line's number and its cells
 PADDING = " \t\r\n\xa0\u200b\u202f\ufeff"
@@ -58,7 +58,7 @@ def split_cells(lines: Iterable[str], delimiter: str) -> Iterator[Line]:
             yield reader.line_num, cells
 
 
-def read_table(path: PathLike, landmarks: Collection[str]) -> Table:
+def read_sheet(path: PathLike, landmarks: Collection[str]) -> Table:
     """Read a table whose header is known by holding one of the `landmarks`. Nameless columns keep a
     heading only if they come first, where it is the empty string."""
     table = find_table(path, landmarks)

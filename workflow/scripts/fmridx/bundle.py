@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-LIBRARY = Path(__file__).parents[1]
+LIBRARY = Path(__file__).parent
 ROOT = LIBRARY / "bundle" if (LIBRARY / "bundle").is_dir() else LIBRARY.parents[2]
 WORKFLOW = ROOT / "workflow"
 RESOURCES = WORKFLOW / "resources"

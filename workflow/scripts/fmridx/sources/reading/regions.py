@@ -2,9 +2,9 @@
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike
-from fmridx.sources.cells import fold, is_missing, number
 from fmridx.sources.listing import Region
-from fmridx.sources.spreadsheets import read_table
+from fmridx.sources.reading.cells import fold, is_missing, number
+from fmridx.sources.reading.spreadsheets import read_sheet
 
 NAMES = ("name", "region", "region_name", "roi_name", "roi", "label")
 LABELS = ("label", "index", "id", "value")
@@ -12,7 +12,7 @@ LABELS = ("label", "index", "id", "value")
 
 def read_regions_table(path: PathLike) -> list[Region]:
     """The regions in the table's order. Without label values, they are numbered from 1."""
-    table = read_table(path, NAMES)
+    table = read_sheet(path, NAMES)
     name = str(table.find(*NAMES))
     label = table.find(*(heading for heading in LABELS if table.find(heading) != name))
     axes = [heading for axis in "xyz" if (heading := table.find(axis, f"mni_{axis}", f"{axis}_mni"))]

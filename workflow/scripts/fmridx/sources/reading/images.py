@@ -15,6 +15,7 @@ from nibabel.spatialimages import HeaderDataError
 from fmridx.errors import InputError
 from fmridx.files import PathLike
 
+Image = nib.Nifti1Image | PathLike
 SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6, "unknown": 1.0}
 
 
@@ -62,18 +63,23 @@ def _reading(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path} {cause}. Check it, or copy it again.") from None
 
 
-def _open(path: PathLike) -> nib.Nifti1Image:
+def _name(image: Image) -> PathLike:
+    return image if isinstance(image, PathLike) else "The image"
+
+
+def _open(source: Image) -> nib.Nifti1Image:
+    path = _name(source)
     with _reading(path):
-        image = nib.load(path)
+        image = nib.load(source) if isinstance(source, PathLike) else source
     if not isinstance(image, nib.Nifti1Image) or image.get_data_dtype().kind not in "fiu":
         raise InputError(f"{path} is not a volume of numbers in one NIfTI file. Convert it to .nii or .nii.gz.")
-    if not np.isfinite(image.affine).all() or np.linalg.det(image.affine) == 0:
+    if image.affine is None or not np.isfinite(image.affine).all() or np.linalg.det(image.affine) == 0:
         raise InputError(f"{path} has no usable affine. Mend its header.")
     return image
 
 
-def open_scan(path: PathLike) -> nib.Nifti1Image:
-    image = _open(path)
+def open_scan(source: Image) -> nib.Nifti1Image:
+    image, path = _open(source), _name(source)
     if image.ndim != 4 or image.shape[3] == 1:
         dimensions = 3 if image.shape[3:] == (1,) else image.ndim
         shape = " x ".join(map(str, image.shape))
@@ -81,20 +87,41 @@ def open_scan(path: PathLike) -> nib.Nifti1Image:
     return image
 
 
-def read_volume(path: PathLike) -> tuple[np.ndarray, Grid]:
+def read_volume(source: Image) -> tuple[np.ndarray, Grid]:
     """A mask or label image."""
-    image = _open(path)
+    image, path = _open(source), _name(source)
     if image.ndim < 3 or np.prod(image.shape[3:]) > 1:
         raise InputError(f"{path} has shape {image.shape}. A mask or an atlas must be one 3D volume.")
     (volume,) = volumes(image)
-    return volume, Grid.of(image)
+    return zero_missing(volume), Grid.of(image)
+
+
+def read_mask(source: Image | None, grid: Grid) -> np.ndarray:
+    """Which voxels of a grid are above 0 in the mask; all of them if there is none."""
+    if source is None:
+        return np.ones(grid.shape, bool)
+    mask, own = read_volume(source)
+    return resample_nearest(mask > 0, own, grid)
+
+
+def as_image(maps: np.ndarray, mask: np.ndarray, affine: np.ndarray) -> nib.Nifti1Image:
+    """(map, voxel) values as a 4D image that is 0 outside the boolean mask."""
+    values = np.zeros((*mask.shape, len(maps)), np.float32)
+    values[mask] = maps.T
+    return nib.Nifti1Image(values, affine)
+
+
+def zero_missing(volume: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(volume, copy=False, posinf=0, neginf=0)
 
 
 def volumes(image: nib.Nifti1Image) -> Iterator[np.ndarray]:
-    """Each volume in turn as float32, with 0 for values that are not finite."""
+    """Each volume in turn as float32."""
     path, stored = str(image.get_filename()), image.dataobj
-    assert isinstance(stored, nib.arrayproxy.ArrayProxy)
     shape = image.shape[:3]
+    if not isinstance(stored, nib.arrayproxy.ArrayProxy):  # the image is in memory
+        yield from (volume.astype(np.float32) for volume in np.moveaxis(np.reshape(stored, (*shape, -1)), 3, 0))
+        return
     size = int(np.prod(shape)) * stored.dtype.itemsize
     with _reading(path), ImageOpener(path) as stream:
         stream.seek(stored.offset)
@@ -104,7 +131,6 @@ def volumes(image: nib.Nifti1Image) -> Iterator[np.ndarray]:
             volume = np.frombuffer(content, stored.dtype).astype(np.float32).reshape(shape, order="F")
             volume *= stored.slope
             volume += stored.inter
-            volume[~np.isfinite(volume)] = 0
             yield volume
         stream.read()  # gzip checks its checksum only at the end
 

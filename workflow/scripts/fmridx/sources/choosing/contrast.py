@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from fmridx.sources.cells import fold, is_missing, value_key
 from fmridx.sources.listing import Listing, Settings, Subject, as_list
+from fmridx.sources.reading.cells import fold, is_missing, value_key
 
 
 def set_labels(listing: Listing, cohort: Settings, all_groups: list[str]) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from fmridx.files import digest, read_json, write_json
-from fmridx.sources.download import BadAnswer, Service
+from fmridx.sources.downloading.download import BadAnswer, Service
 
 
 def list_keys(bucket: Service, prefix: str) -> list[str]:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import yaml
 
+from fmridx.bundle import SCHEMAS
 from fmridx.errors import InputError
 from fmridx.files import PathLike
-from fmridx.sources.cells import (
+from fmridx.sources.listing import Run, Subject
+from fmridx.sources.reading.cells import (
     fold,
     formula_problem,
     heading_key,
@@ -19,9 +21,7 @@ from fmridx.sources.cells import (
     subject_key,
     value_key,
 )
-from fmridx.sources.listing import Run, Subject
-from fmridx.sources.spreadsheets import Table, read_table
-from fmridx.study.bundle import SCHEMAS
+from fmridx.sources.reading.spreadsheets import Table, read_sheet
 
 Row = dict[str, str]
 COLUMNS = yaml.safe_load((SCHEMAS / "subjects.schema.yaml").read_bytes())["properties"]
@@ -34,7 +34,7 @@ ADDED_LATER = ["label", "scan", "time_points", "empty_regions", "simulated"]
 
 def read_participants(path: PathLike, group_column: str = "group") -> Table:
     """The table, with the schema's headings and tidy values. Rows without an ID are reported and left out."""
-    typed = read_table(path, SUBJECT_HEADINGS)
+    typed = read_sheet(path, SUBJECT_HEADINGS)
     renamed = _headings(typed, group_column)
     table = Table(typed.path, list(renamed.values()), problems=typed.problems)
     table.problems += [formula_problem(f"{path}, header", name) for name in table.headings if is_formula(name)]

@@ -10,8 +10,8 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike
-from fmridx.sources.cells import is_missing, number
-from fmridx.sources.spreadsheets import read_text, split_cells
+from fmridx.sources.reading.cells import is_missing, number
+from fmridx.sources.reading.spreadsheets import read_text, split_cells
 
 Lines = list[tuple[int, str]]
 COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!

@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
+from fmridx.bundle import RESOURCES
 from fmridx.errors import InputError
 from fmridx.files import digest
-from fmridx.sources.cells import fold, natural, number, subject_key, value_key
-from fmridx.sources.contrast import set_labels
-from fmridx.sources.filters import apply_filter
+from fmridx.sources.choosing.contrast import set_labels
+from fmridx.sources.choosing.filters import apply_filter
 from fmridx.sources.listing import Listing, Settings, Subject, as_list
-from fmridx.sources.participants import SUBJECT_HEADINGS
-from fmridx.sources.spreadsheets import find_table, read_text
-from fmridx.study.bundle import RESOURCES
+from fmridx.sources.reading.cells import fold, natural, number, subject_key, value_key
+from fmridx.sources.reading.participants import SUBJECT_HEADINGS
+from fmridx.sources.reading.spreadsheets import find_table, read_text
 
 
 def lottery(seed: int, name: str) -> str:

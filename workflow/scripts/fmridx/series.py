@@ -1,0 +1,11 @@
+"""The region series of several subjects, from which all region features are made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class SeriesSet:
+    series: list[np.ndarray]  # each subject's (time, region), with NaN columns for empty regions
+    trs: list[float]  # each subject's repetition time in seconds, or NaN

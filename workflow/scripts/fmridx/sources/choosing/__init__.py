@@ -1,0 +1,1 @@
+"""Choosing subjects: which are kept, and which count as patients."""

@@ -1,0 +1,1 @@
+"""Downloading from public services into the cache."""

@@ -1,0 +1,1 @@
+"""Simulating a study whose truth is known."""
