@@ -5,8 +5,8 @@ Run `python -m benchmarks.calibration`. It prints the tables in docs/results.md.
 
 import numpy as np
 import pandas as pd
-
 from fmridx.predictions.evaluate import evaluate
+
 from fmridx.predictions.permutations import permutation_test
 from fmridx.presentation.tables import markdown, readable
 from fmridx.scores.metrics import summarise

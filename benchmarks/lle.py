@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Row, peak_megabytes, real_data, timed
 from fmridx.features.lle.embedding import embed_lle
-from fmridx.predictions.volume_lda import VolumeLDA
-from fmridx.predictions.volume_search import dimension_grid, search_volumes
-from fmridx.predictions.volume_stack import VolumeStack
+from fmridx.predictions.volumes.estimator import VolumeLDA
+from fmridx.predictions.volumes.search import dimension_grid, search_volumes
+from fmridx.predictions.volumes.stack import VolumeStack
 from tests.lle import oracles
 
 REAL_RUN = "real run, 34,405 voxels x 155"

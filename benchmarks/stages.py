@@ -7,6 +7,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pandas as pd
+from fmridx.predictions.evaluate import evaluate
 from nilearn.connectome import ConnectivityMeasure
 from nilearn.maskers import NiftiLabelsMasker
 from nilearn.mass_univariate import permuted_ols
@@ -25,7 +26,6 @@ from fmridx.biomarkers.edges import edge_tests
 from fmridx.biomarkers.graphs import THRESHOLDS, measures
 from fmridx.bundle import RESOURCES
 from fmridx.features.sets import Regional, feature_set
-from fmridx.predictions.evaluate import evaluate
 from tests.biomarkers import literal_graphs
 from tests.cohorts import SETTINGS, noise_dataset, series_dataset, simulated_study, subject_table
 from tests.inputs.studies import build

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from fmridx.bundle import ROOT
-from fmridx.study.analyses import DEFAULT_ANALYSES
+from fmridx.study.requests import DEFAULT_ANALYSES
 from fmridx.study.schema import Schema, config_schema
 
 PAGE = ROOT / "config" / "README.md"

@@ -4,10 +4,19 @@ import numpy as np
 import pandas as pd
 
 from fmridx.features.sets import Regional, feature_set
+from fmridx.methods.analysis import Analysis
 from fmridx.predictions.dataset import Dataset
+from fmridx.series import SeriesSet
 from fmridx.sources.simulating import brain
+from fmridx.study.config import load_config
+from fmridx.study.requests import entry
 
-SETTINGS = {"seed": 0, "kfold": {"folds": 5, "repeats": 1}, "forward_svm": {"alpha": 0.05, "cv": 5}}
+
+def analysis_of(features="correlation", classifier="logistic", **settings):
+    """An analysis with the default settings, but for five folds and one repeat."""
+    study = load_config({"cohorts": {"c": {"source": "simulated"}}, "kfold": {"folds": 5, "repeats": 1}})
+    study |= {key: settings.pop(key) for key in list(settings) if key in study}
+    return Analysis.from_config(entry(features.split(), classifier, **settings), study)
 
 
 def subject_table(labels, **columns):
@@ -35,6 +44,10 @@ def simulated_study(seed, subjects=40, effect=1.0, confound="none", regions=8, l
     ), series
 
 
+def regional(series, causal=None):
+    return Regional(SeriesSet(series, [2.0] * len(series)), causal or {})
+
+
 def series_dataset(subjects, series, name):
-    values, columns = feature_set(name, Regional(series, {}))
+    values, columns = feature_set(name, regional(series))
     return Dataset(subjects, {name: values}, columns)

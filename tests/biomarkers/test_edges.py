@@ -10,16 +10,16 @@ from fmridx.biomarkers.consistent_scores import consistent_scores
 from fmridx.biomarkers.edges import edge_tests, with_directions
 from fmridx.biomarkers.voxels import region_shares, t_maps
 from fmridx.features.directions import direction_agreement
-from fmridx.features.sets import Regional, feature_set
+from fmridx.features.sets import feature_set
 from fmridx.sources.simulating.brain import PLANTED_EDGES, true_influences
-from tests.cohorts import simulated_study, subject_table
+from tests.cohorts import regional, simulated_study, subject_table
 
 PLANTED = {(source % 8, target % 8): np.sign(change) for (source, target), change in PLANTED_EDGES.items()}
 
 
 def regional(series, influences):
     noise = np.random.default_rng(0).normal(size=(2, *influences.shape[:2]))
-    return Regional(series, {"influences": influences, "noise_variance": noise[0], "noise_spectrum": noise[1]})
+    return regional(series, {"influences": influences, "noise_variance": noise[0], "noise_spectrum": noise[1]})
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_consistent_features_flatter_a_null_cohort_unless_found_in_the_fold():
 
 def correlation_edges(seed, **design):
     subjects, series = simulated_study(seed, regions=6, **design)
-    features = feature_set("correlation", Regional(series, {}))
+    features = feature_set("correlation", regional(series, {}))
     return edge_tests(features, subjects, ["motion"], 99, seed), features.values, subjects["label"]
 
 

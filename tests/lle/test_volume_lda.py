@@ -10,10 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from fmridx.errors import InputError
 from fmridx.features.lle.embedding import lle_modes, reference_modes
-from fmridx.predictions import volume_search, volume_stack
-from fmridx.predictions.volume_lda import VolumeLDA
-from fmridx.predictions.volume_search import dimension_grid, search_volumes
-from fmridx.predictions.volume_stack import VolumeStack
+from fmridx.predictions.volumes import search as volume_search
+from fmridx.predictions.volumes import stack as volume_stack
+from fmridx.predictions.volumes.estimator import VolumeLDA
+from fmridx.predictions.volumes.search import dimension_grid, search_volumes
+from fmridx.predictions.volumes.stack import VolumeStack
 from tests.lle import oracles
 from tests.lle.scans import real_crop
 

@@ -5,7 +5,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from fmridx import ForwardSVM
-from fmridx.predictions.svm_screen import accuracy_bounds
+from fmridx.predictions.svm.screen import accuracy_bounds
 from tests.cohorts import noise_dataset
 from tests.predictions import literal_svm
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from fmridx.predictions.evaluate import evaluate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
-from fmridx.predictions.evaluate import evaluate
 from fmridx.predictions.permutations import leakage_audit, permutation_test
-from fmridx.predictions.protocols import PROTOCOLS
+from fmridx.predictions.splits import PROTOCOLS
 from fmridx.scores.metrics import summarise
 from fmridx.stats.covariates import encode
 from fmridx.stats.shuffles import shuffled_rows

@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from fmridx.predictions.evaluate import evaluate
+from fmridx.predictions.logistic import fit_dual
+from fmridx.study.analyses import analysis
 from nilearn.connectome import ConnectivityMeasure
 from scipy.stats import zscore
 from sklearn.covariance import LedoitWolf
@@ -9,9 +12,6 @@ from fmridx.features import covariance
 from fmridx.files import write_table
 from fmridx.predictions import steps
 from fmridx.predictions.dataset import load_dataset
-from fmridx.predictions.evaluate import evaluate
-from fmridx.predictions.logistic import fit_dual
-from fmridx.study.analyses import analysis
 from tests.cohorts import SETTINGS, simulated_study, subject_table
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fmridx.predictions.evaluate import evaluate
+from fmridx.study.analyses import analysis
 from scipy import stats
 from sklearn import metrics
 
-from fmridx.predictions.evaluate import evaluate
 from fmridx.scores import intervals
 from fmridx.scores.comparison import compare
 from fmridx.scores.metrics import roc, summarise
@@ -12,7 +13,6 @@ from fmridx.scores.tables import Result, trust_table
 from fmridx.scores.verdict import verdict_table
 from fmridx.stats.multiple import holm
 from fmridx.stats.ttest import partial_t, t_statistic
-from fmridx.study.analyses import analysis
 from tests.cohorts import SETTINGS, series_dataset, simulated_study, subject_table
 
 

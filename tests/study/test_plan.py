@@ -1,14 +1,14 @@
 import inspect
 
 import pytest
+from fmridx.study.analyses import REGION_FEATURES, VOLUME_FEATURES, analysis
 
 from fmridx import ForwardSVM, TwoStep, embed_lle
 from fmridx.errors import InputError
 from fmridx.features.sets import FEATURE_SETS
 from fmridx.limits import check_cohort
-from fmridx.predictions.protocols import PROTOCOLS
+from fmridx.predictions.splits import PROTOCOLS
 from fmridx.study import layout
-from fmridx.study.analyses import REGION_FEATURES, VOLUME_FEATURES, analysis
 from fmridx.study.config import load_config
 from fmridx.study.demands import FEWEST, unmet
 from fmridx.study.facts import Facts

@@ -1,10 +1,21 @@
 # Group statistics on the features.
 
 
+def region_files(wildcards):
+    return plan().region_files(wildcards.cohort)._asdict()
+
+
+def site_files(wildcards):
+    files = [plan().region_files(cohort) for cohort in plan().two_step_sites()]
+    return {key: [getattr(one, key) for one in files] for key in layout.RegionFiles._fields}
+
+
 rule edges:
     input:
-        unpack(regional_files),
-        unpack(edge_files),
+        unpack(region_files),
+        predictions=lambda w: files_of(rules.predict.output.predictions, plan().selecting(w.cohort)),
+        selections=lambda w: files_of(rules.predict.output.selections, plan().selecting(w.cohort)),
+        directions=lambda w: f"{STEPS}/directions/{plan().facts[w.cohort].series['all']}.npy",
     output:
         edges="results/biomarkers/{cohort}/edges.tsv",
         graph="results/biomarkers/{cohort}/graph.tsv",
@@ -18,7 +29,7 @@ rule edges:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        offered=offered_features,
+        offered=lambda w: [task.analysis.features for task in plan().selecting(w.cohort)],
         covariates=STUDY["covariates"],
         shuffles=STUDY["biomarkers"]["shuffles"],
         seed=STUDY["seed"],
@@ -29,7 +40,7 @@ rule edges:
 
 rule site_tests:
     input:
-        unpack(two_step_files),
+        unpack(site_files),
     output:
         signs="results/biomarkers/site_signs.npz",
         edges="results/biomarkers/consistent_edges.tsv",
@@ -46,7 +57,7 @@ rule site_tests:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        cohorts=lambda _: two_step_cohorts(),
+        cohorts=lambda _: plan().two_step_sites(),
         shuffles=STUDY["biomarkers"]["shuffles"],
         seed_region=STUDY["biomarkers"]["seed_region"],
         seed=STUDY["seed"],
@@ -59,7 +70,7 @@ rule voxel_atlases:
     input:
         manifest("{cohort}"),
     output:
-        "results/steps/atlases/{cohort}.json",
+        STEPS + "/atlases/{cohort}.json",
     log:
         "logs/voxel_atlases/{cohort}.log",
     localrule: True
@@ -70,7 +81,7 @@ rule voxel_atlases:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        atlases=voxel_atlases,
+        atlases=lambda w: voxel_atlases(STUDY, w.cohort),
         study={key: STUDY[key] for key in ("mirrors", "cache")},
         code=code("voxel_atlases"),
     script:
@@ -79,8 +90,8 @@ rule voxel_atlases:
 
 rule voxel_maps:
     input:
-        unpack(dataset_files),
-        mask=training_mask,
+        features=lambda w: recipe(w).files,
+        mask=lambda w: ancient(recipe(w).mask),
         choice=rules.choose_volumes.output[0],
         atlases=rules.voxel_atlases.output[0],
     output:
@@ -97,7 +108,7 @@ rule voxel_maps:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        task=task,
+        recipe=recipe,
         code=code("voxel_maps"),
     script:
         "../scripts/voxel_maps.py"

@@ -1,9 +1,28 @@
 # From a source to a checked cohort.
 
 
+def cohort_settings(wildcards):
+    return {key: value for key, value in STUDY["cohorts"][wildcards.cohort].items() if key != "published"}
+
+
+def cohort_sources(wildcards):
+    if members := STUDY["cohorts"][wildcards.cohort]["cohorts"]:
+        return [path for name in members for path in (manifest(name), subjects_file(name))]
+    return [f"{STEPS}/sources/{wildcards.cohort}.json"]
+
+
+def own_files(wildcards):
+    """A stamp of the user's files. As inputs, a missing one would stop Snakemake before our check names it."""
+    return watched(STUDY["cohorts"][wildcards.cohort])
+
+
+def quality_files(wildcards):
+    return expand(rules.quality.output, cohort=plan().facts)
+
+
 rule source:
     output:
-        "results/steps/sources/{cohort}.json",
+        STEPS + "/sources/{cohort}.json",
     log:
         "logs/source/{cohort}.log",
     localrule: True
@@ -49,9 +68,9 @@ checkpoint cohort:
 
 rule quality:
     input:
-        subjects=layout.subjects_file("{cohort}"),
+        subjects=subjects_file("{cohort}"),
         regions="results/cohorts/{cohort}/regions.tsv",
-        series=cohort_series,
+        series=lambda w: [plan().region_files(w.cohort).series] if plan().facts[w.cohort].series else [],
     output:
         participants="results/cohorts/{cohort}/participants.tsv",
         coverage="results/cohorts/{cohort}/coverage.tsv",

@@ -3,10 +3,10 @@
 import os
 import sys
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
-from snakemake.iocontainers import Wildcards
 
 SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
 # This workflow's own library comes before any other installed copy, here and in the jobs.
@@ -14,15 +14,16 @@ sys.path.insert(0, str(SCRIPTS))
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])))
 
 from fmridx.errors import InputError
+from fmridx.folders import STEPS, permutations_file, predictions_file, regions_file, subjects_file
 from fmridx.sources.catalog import watched
 from fmridx.study import layout
-from fmridx.study.analyses import CAUSAL_FEATURES, SPLIT_PROTOCOLS
 from fmridx.study.code import fingerprint
 from fmridx.study.config import input_settings, study_config
 from fmridx.study.demands import demands
 from fmridx.study.facts import manifest, read_facts
-from fmridx.study.plan import all_analyses, method_settings, plan, uses_regions
-from fmridx.study.resources import needs
+from fmridx.study.plan import Plan, voxel_atlases
+from fmridx.study.requests import uses_regions
+from fmridx.study.resources import facts_read, needs
 
 
 @contextmanager
@@ -35,10 +36,8 @@ def plain_errors():
 
 with plain_errors():
     STUDY = study_config(config, workflow.overwrite_configfiles)
-COHORTS = STUDY["cohorts"]
-ANALYSES = all_analyses(STUDY)
-MANIFESTS = [manifest(cohort) for cohort in COHORTS]
-PUBLISHED = {name: cohort["published"] for name, cohort in COHORTS.items()}
+MANIFESTS = [manifest(cohort) for cohort in STUDY["cohorts"]]
+PUBLISHED = {name: cohort["published"] for name, cohort in STUDY["cohorts"].items()}
 TWO_STEP = {key: value for key, value in STUDY["two_step"].items() if key != "transfer"}
 ENVIRONMENT = str(SCRIPTS.parents[1] / "envs" / "fmridx.yaml")
 
@@ -57,31 +56,40 @@ def code(script, *loaded_by_name):
     return fingerprint(SCRIPTS / f"{script}.py", *loaded_by_name)
 
 
-def facts(cohort):
+def plan():
     """Waits for every cohort's checks, so that no heavy job starts before they all pass."""
-    for name in COHORTS:
+    for name in STUDY["cohorts"]:
         checkpoints.cohort.get(cohort=name)
-    return read_facts(cohort)
+    return plan_at(*map(os.path.getmtime, MANIFESTS))
 
 
-def runs(added=False):
+@cache
+def plan_at(*times):
     with plain_errors():
-        planned = plan(STUDY, {cohort: facts(cohort) for cohort in COHORTS})
-    return [run for run in planned if added or not run.added]
+        return Plan(STUDY, {cohort: read_facts(cohort) for cohort in STUDY["cohorts"]})
+
+
+def task(wildcards):
+    with plain_errors():
+        return plan().task(wildcards.cohort, wildcards.analysis)
+
+
+def recipe(wildcards):
+    return task(wildcards).recipe
+
+
+def analysis_code(script):
+    return lambda wildcards: code(script, *task(wildcards).analysis.modules)
+
+
+def files_of(pattern, tasks):
+    return [pattern.format(cohort=task.cohort, analysis=task.name) for task in tasks]
 
 
 def job_needs(rulename, wildcards):
-    named, analysis = set(wildcards), ANALYSES.get(wildcards.get("analysis"))
-    known = {
-        cohort: read_facts(cohort) for cohort in COHORTS if rulename != "cohort" and os.path.exists(manifest(cohort))
-    }
-    if "cohort" in wildcards.keys():
-        read = [known[name] for name in (wildcards.cohort, analysis and analysis["train"]) if name in known]
-    elif named:
-        read = [f for f in known.values() if named & {*f.sets.values(), *f.series.values(), *f.masks.values()}]
-    else:
-        read = list(known.values())
-    return needs(rulename, STUDY, read, analysis)
+    checked = [name for name in STUDY["cohorts"] if rulename != "cohort" and os.path.exists(manifest(name))]
+    analysis = task(wildcards).analysis if "analysis" in wildcards.keys() else None
+    return needs(rulename, STUDY, facts_read(dict(wildcards.items()), checked, analysis), analysis)
 
 
 def threads_needed(wildcards, rulename):

@@ -1,9 +1,10 @@
-# Features. No input here holds a diagnosis. Sets, scans and masks are named by their content, so their age is nothing.
+# Features. No input here holds a diagnosis. Sets, scans and masks are named by their content, so they are marked
+# `ancient`: writing one again is no reason to redo a job.
 
 
 rule series:
     input:
-        ancient("results/steps/sets/{scans}.json"),
+        ancient(STEPS + "/sets/{scans}.json"),
     output:
         layout.series_file("{scans}"),
     log:
@@ -66,7 +67,7 @@ rule directions:
     input:
         series=layout.series_file("{scans}"),
     output:
-        "results/steps/directions/{scans}.npy",
+        STEPS + "/directions/{scans}.npy",
     log:
         "logs/directions/{scans}.log",
     conda:
@@ -86,9 +87,9 @@ rule directions:
 
 rule lle_reference:
     input:
-        mask=ancient("results/steps/masks/{mask}.nii.gz"),
+        mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
     output:
-        "results/steps/lle/{mask}/reference.npy",
+        STEPS + "/lle/{mask}/reference.npy",
     log:
         "logs/lle_reference/{mask}.log",
     conda:
@@ -107,11 +108,11 @@ rule lle_reference:
 
 rule embed:
     input:
-        mask=ancient("results/steps/masks/{mask}.nii.gz"),
-        scan=ancient("results/steps/scans/{scan}.json"),
+        mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
+        scan=ancient(STEPS + "/scans/{scan}.json"),
         reference=rules.lle_reference.output[0],
     output:
-        "results/steps/lle/{mask}/{scan}.npy",
+        STEPS + "/lle/{mask}/{scan}.npy",
     log:
         "logs/embed/{mask}-{scan}.log",
     group:
@@ -134,10 +135,10 @@ rule embed:
 
 rule baseline_volumes:
     input:
-        mask=ancient("results/steps/masks/{mask}.nii.gz"),
-        scans=ancient("results/steps/sets/{scans}.json"),
+        mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
+        scans=ancient(STEPS + "/sets/{scans}.json"),
     output:
-        directory("results/steps/{method}/{mask}/{scans}"),
+        directory(STEPS + "/{method}/{mask}/{scans}"),
     log:
         "logs/baseline_volumes/{method}-{mask}-{scans}.log",
     conda:

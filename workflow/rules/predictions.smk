@@ -3,9 +3,10 @@
 
 rule predict:
     input:
-        unpack(dataset_files),
+        features=lambda w: recipe(w).files,
+        regions=regions_file("{cohort}"),
     output:
-        predictions=layout.predictions_file("{cohort}", "{analysis}"),
+        predictions=predictions_file("{cohort}", "{analysis}"),
         selections="results/selections/{cohort}/{analysis}.tsv",
     log:
         "logs/predict/{cohort}/{analysis}.log",
@@ -16,18 +17,18 @@ rule predict:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        task=task,
-        code=classifier_code("predict"),
+        recipe=recipe,
+        code=analysis_code("predict"),
     script:
         "../scripts/predict.py"
 
 
 rule permute:
     input:
-        unpack(training_files),
-        predictions=split_predictions,
+        features=lambda w: recipe(w).training.files,
+        predictions=rules.predict.output.predictions,
     output:
-        "results/permutations/{cohort}/{analysis}.json",
+        permutations_file("{cohort}", "{analysis}"),
     log:
         "logs/permute/{cohort}/{analysis}.log",
     conda:
@@ -37,19 +38,20 @@ rule permute:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        task=task,
-        test={"permutations": STUDY["permutations"], "folds": STUDY["kfold"]["folds"]},
-        code=classifier_code("permute"),
+        recipe=recipe,
+        permutations=STUDY["permutations"],
+        folds=STUDY["kfold"]["folds"],
+        code=analysis_code("permute"),
     script:
         "../scripts/permute.py"
 
 
 rule choose_volumes:
     input:
-        unpack(training_files),
-        mask=training_mask,
+        features=lambda w: recipe(w).training.files,
+        mask=lambda w: ancient(recipe(w).mask),
     output:
-        "results/steps/choices/{cohort}/{analysis}.json",
+        STEPS + "/choices/{cohort}/{analysis}.json",
     log:
         "logs/choose_volumes/{cohort}/{analysis}.log",
     conda:
@@ -59,7 +61,7 @@ rule choose_volumes:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        task=task,
-        code=code("choose_volumes"),
+        recipe=recipe,
+        code=analysis_code("choose_volumes"),
     script:
         "../scripts/choose_volumes.py"

@@ -4,6 +4,34 @@ FORMATS = ["tsv", "md", "tex"]
 PUBLISHED_VALUES = "resources/published-*"
 
 
+def paper_files(wildcards):
+    files = []
+    if any(task.analysis.classifier == "forward_svm" for task in plan().chosen):
+        files += rules.two_step_accuracy.output
+    if plan().two_step_sites():
+        files += rules.two_step_biomarkers.output
+    if plan().by_volume():
+        files += rules.lle_tables.output + files_of(rules.lle_figure.output.png, plan().by_volume("lle"))
+    return files
+
+
+def export_folders(wildcards):
+    return expand(rules.export.output, cohort=plan().causal_cohorts())
+
+
+def is_simulated(wildcards):
+    return plan().facts[wildcards.cohort].simulated
+
+
+def report_sections(wildcards):
+    return {
+        "edges": plan().causal_cohorts(),
+        "two_step": bool(plan().two_step_sites()),
+        "lle": bool(plan().by_volume()),
+        "maps": [(task.cohort, task.name) for task in plan().by_volume("lle")],
+    }
+
+
 rule two_step_accuracy:
     input:
         rules.score.output.accuracy,
@@ -24,7 +52,7 @@ rule two_step_accuracy:
         runtime=minutes_needed,
     params:
         sites=PUBLISHED,
-        origin=lambda _: origin(COHORTS),
+        origin=lambda _: plan().origin(STUDY["cohorts"]),
         code=code("two_step_accuracy", PUBLISHED_VALUES),
     script:
         "../scripts/two_step_accuracy.py"
@@ -33,7 +61,7 @@ rule two_step_accuracy:
 rule two_step_biomarkers:
     input:
         **rules.site_tests.output,
-        regions=lambda wildcards: two_step_files(wildcards)["regions"][0],
+        regions=lambda wildcards: site_files(wildcards)["regions"][0],
     output:
         report(
             expand("results/paper/two-step/table{n}.{format}", n=range(4, 9), format=FORMATS),
@@ -55,8 +83,8 @@ rule two_step_biomarkers:
         runtime=minutes_needed,
     params:
         sites=PUBLISHED,
-        origin=lambda _: origin(two_step_cohorts()),
-        simulated=lambda _: facts(two_step_cohorts()[0]).simulated,
+        origin=lambda _: plan().origin(plan().two_step_sites()),
+        simulated=lambda _: plan().facts[plan().two_step_sites()[0]].simulated,
         seed_region=STUDY["biomarkers"]["seed_region"],
         code=code("two_step_biomarkers", PUBLISHED_VALUES),
     script:
@@ -66,9 +94,9 @@ rule two_step_biomarkers:
 rule lle_tables:
     input:
         accuracy=rules.score.output.accuracy,
-        subjects=lambda _: files_of(layout.subjects_file("{cohort}"), volume_runs()),
-        choices=lambda _: files_of(rules.choose_volumes.output[0], volume_runs()),
-        regions=lambda _: files_of(rules.voxel_maps.output.regions, volume_runs(["lle"])),
+        subjects=lambda _: files_of(subjects_file("{cohort}"), plan().by_volume()),
+        choices=lambda _: files_of(rules.choose_volumes.output[0], plan().by_volume()),
+        regions=lambda _: files_of(rules.voxel_maps.output.regions, plan().by_volume("lle")),
     output:
         report(
             expand("results/paper/lle/{name}.{format}", name=["table1", "table2", "regions"], format=FORMATS),
@@ -84,11 +112,11 @@ rule lle_tables:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        runs=lambda _: volume_runs(),
-        maps=lambda _: volume_runs(["lle"]),
+        tasks=lambda _: plan().by_volume(),
+        maps=lambda _: plan().by_volume("lle"),
         radius=STUDY["lle"]["radius"],
         sites=PUBLISHED,
-        origin=lambda _: origin(cohort for cohort, _ in volume_runs()),
+        origin=lambda _: plan().origin([task.cohort for task in plan().by_volume()]),
         code=code("lle_tables", PUBLISHED_VALUES),
     script:
         "../scripts/lle_tables.py"
@@ -97,7 +125,7 @@ rule lle_tables:
 rule lle_figure:
     input:
         **rules.voxel_maps.output,
-        mask=training_mask,
+        mask=lambda w: ancient(recipe(w).mask),
         choice=rules.choose_volumes.output[0],
     output:
         png=report(
@@ -121,7 +149,7 @@ rule lle_figure:
 
 rule export:
     input:
-        unpack(regional_files),
+        unpack(region_files),
     output:
         directory("results/exports/{cohort}"),
     log:
@@ -143,7 +171,7 @@ rule figures:
         **rules.trust.output,
         **rules.quality.output,
         regions="results/cohorts/{cohort}/regions.tsv",
-        edges=lambda w: expand(rules.edges.output.edges, cohort={w.cohort} & set(causal_cohorts())),
+        edges=lambda w: expand(rules.edges.output.edges, cohort={w.cohort} & set(plan().causal_cohorts())),
     output:
         report(
             directory("results/figures/{cohort}"),
@@ -171,7 +199,7 @@ rule report:
     input:
         rules.score.output,
         rules.trust.output,
-        expand(rules.figures.output + rules.cohort.output, cohort=COHORTS),
+        expand(rules.figures.output + rules.cohort.output, cohort=STUDY["cohorts"]),
         quality_files,
         paper_files,
     output:
@@ -187,6 +215,7 @@ rule report:
     params:
         config=STUDY,
         sections=report_sections,
+        tasks=lambda _: plan().tasks,
         code=code("report", PUBLISHED_VALUES, "report/report.*", "report/*.html", "**/*.py"),
     script:
         "../scripts/report.py"

@@ -1,9 +1,15 @@
 # Metrics, tests and verdicts, from the stored predictions.
 
 
+def scored_files(tasks):
+    """The causal features come too, because they say whether their fit converged."""
+    causal = [path for task in tasks for part in task.recipe.parts for path in part.causal]
+    return files_of(rules.predict.output.predictions, tasks) + causal
+
+
 rule score:
     input:
-        run_files(trust=False),
+        lambda _: scored_files(plan().chosen),
     output:
         accuracy=report("results/tables/accuracy.tsv", caption="../report/scores.rst", category="Scores"),
         sites=report("results/tables/sites.tsv", caption="../report/scores.rst", category="Scores"),
@@ -16,7 +22,7 @@ rule score:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        runs=lambda _: described_runs(trust=False),
+        tasks=lambda _: plan().chosen,
         code=code("score"),
     script:
         "../scripts/score.py"
@@ -24,8 +30,9 @@ rule score:
 
 rule trust:
     input:
-        run_files(trust=True),
-        subjects=[layout.subjects_file(cohort) for cohort in COHORTS],
+        lambda _: scored_files(plan().tasks),
+        lambda _: files_of(rules.permute.output[0], [task for task in plan().tasks if task.tested]),
+        subjects=[subjects_file(cohort) for cohort in STUDY["cohorts"]],
     output:
         trust=report("results/tables/trust.tsv", caption="../report/scores.rst", category="Scores"),
         verdicts=report("results/tables/verdicts.tsv", caption="../report/scores.rst", category="Scores"),
@@ -39,9 +46,8 @@ rule trust:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        runs=lambda _: described_runs(trust=True),
-        cohorts=list(COHORTS),
-        primary=STUDY["primary"],
+        tasks=lambda _: plan().tasks,
+        cohorts=list(STUDY["cohorts"]),
         covariates=STUDY["covariates"],
         permutations=STUDY["permutations"],
         code=code("trust"),

@@ -31,28 +31,11 @@ properties:
           type: array
           minItems: 1
           uniqueItems: true
-          items:
-            enum:
-              - causal
-              - causal_direct
-              - causal_2
-              - causal_3
-              - causal_total
-              - noise_variance
-              - noise_spectrum
-              - correlation
-              - partial_correlation
-              - tangent
-              - covariates
-              - lle
-              - pca
-              - original
+          items: {} # the names of feature sets, classifiers and protocols are added from their tables
         classifier:
           description: "`volume_lda` takes one of `lle`, `pca` and `original`; the other two take the rest."
-          enum: [forward_svm, volume_lda, logistic]
         protocol:
           description: How subjects are held out.
-          enum: [kfold, loo, holdout, transfer, leave_site_out]
           default: kfold
         train:
           description: The cohort to train on, under `transfer`.

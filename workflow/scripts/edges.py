@@ -15,7 +15,7 @@ from job import Job, execute
 def main(job: Job) -> None:
     files, settings = job.input, job.params
     subjects, names = read_subjects(files.subjects), read_regions(files.regions)["name"].to_numpy()
-    data = Regional(load_series(files.series).series, load_by_subject(files.causal))
+    data = Regional(load_series(files.series), load_by_subject(files.causal))
     influences = data.causal["influences"]
 
     causal, correlation = (
@@ -30,7 +30,9 @@ def main(job: Job) -> None:
 
     targets, sources = np.nonzero(np.load(files.model)["graph"])
     write_table(job.output.graph, pd.DataFrame({"source": names[sources], "target": names[targets]}))
-    groups = [(", ".join(names[group]), strength) for group, strength in dependent_groups(data.series, influences)]
+    groups = [
+        (", ".join(names[group]), strength) for group, strength in dependent_groups(data.scans.series, influences)
+    ]
     write_table(job.output.confounders, pd.DataFrame(groups, columns=["regions", "strength"]))
 
 

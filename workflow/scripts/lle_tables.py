@@ -17,9 +17,12 @@ def main(job: Job) -> None:
     accuracy = read_table(files.accuracy).set_index(["cohort", "analysis"], drop=False)
     rows, datasets = [], dict[str, dict]()
     for key, choice, subjects in zip(
-        settings.runs, map(read_json, files.choices), map(read_subjects, files.subjects), strict=True
+        ((task.cohort, task.name) for task in settings.tasks),
+        map(read_json, files.choices),
+        map(read_subjects, files.subjects),
+        strict=True,
     ):
-        scores, cohort = accuracy.loc[tuple(key)], key[0]
+        scores, cohort = accuracy.loc[key], key[0]
         rows += result_rows(scores, choice, subjects)
         described = {"cohort": cohort, "dimensions": choice["dimensions"], "radius": settings.radius}
         dataset = datasets.setdefault(cohort, described | dataset_row(subjects, scores["protocol"] == "holdout"))
@@ -27,7 +30,9 @@ def main(job: Job) -> None:
     results_table(folder, pd.DataFrame(rows).drop_duplicates(), settings.sites, settings.origin)
     datasets_table(folder, list(datasets.values()), settings.sites, settings.origin)
 
-    shares = {tuple(key): read_table(path) for key, path in zip(settings.maps, files.regions, strict=True)}
+    shares = {
+        (task.cohort, task.name): read_table(path) for task, path in zip(settings.maps, files.regions, strict=True)
+    }
     regions = (
         pd.concat(shares, names=["cohort", "analysis"]).reset_index(level=[0, 1])
         if shares

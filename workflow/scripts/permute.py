@@ -1,20 +1,20 @@
 """One analysis's permutation test and leakage audit."""
 
 from fmridx.files import read_table, write_json
+from fmridx.methods.analysis import Recipe
 from fmridx.predictions.dataset import load_dataset
-from fmridx.predictions.permutations import SELECTORS, holdout_test, leakage_audit, permutation_test
+from fmridx.predictions.permutations import holdout_test, leakage_audit, permutation_test
 from job import Job, execute
 
 
 def main(job: Job) -> None:
-    analysis, parts, settings = job.params.task
-    classifier, settings = analysis["classifier"], settings | job.params.test
-    data = load_dataset(analysis, parts[:1], dict(job.input.items()), settings)
-    result = leakage_audit(data, classifier, settings) if classifier in SELECTORS else {}
-    if job.input.predictions and settings["permutations"]:
-        result |= holdout_test(read_table(job.input.predictions[0]).dropna(subset="label"), settings)
-    elif settings["permutations"]:
-        result |= permutation_test(data, classifier, settings)
+    recipe: Recipe = job.params.recipe
+    analysis, data, planned = recipe.analysis, load_dataset(recipe.training), job.params.permutations
+    result = leakage_audit(analysis, data) if analysis.learner.selects else {}
+    if planned and analysis.cross_validated:
+        result |= permutation_test(analysis, data, planned, job.params.folds)
+    elif planned:
+        result |= holdout_test(read_table(job.input.predictions).dropna(subset="label"), planned, analysis.seed)
     write_json(job.output[0], result)
 
 

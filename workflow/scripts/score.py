@@ -8,10 +8,10 @@ from job import Job, execute
 
 
 def main(job: Job) -> None:
-    results = load_results(job.params.runs)
+    results = load_results(job.params.tasks)
     write_table(job.output.accuracy, accuracy_table(results))
     write_table(job.output.sites, site_table(results))
-    for warning in sorted({f"Cohort {result.cohort}: {result.note}" for result in results if result.note}):
+    for warning in sorted({f"Cohort {result.task.cohort}: {result.note}" for result in results if result.note}):
         print(warning, file=sys.stderr)
 
 

@@ -19,7 +19,7 @@ def main(job: Job) -> None:
     for cohort, subjects, series, causal in zip(
         settings.cohorts, files.subjects, files.series, files.causal, strict=True
     ):
-        data = Regional(load_series(series).series, load_by_subject(causal))
+        data = Regional(load_series(series), load_by_subject(causal))
         sites += split_sites(cohort, read_subjects(subjects), data)
 
     signs, counts = site_signs(sites, settings.shuffles, settings.seed)

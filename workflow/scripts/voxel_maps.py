@@ -4,16 +4,20 @@ import nibabel as nib
 
 from fmridx.biomarkers.voxels import region_shares, t_maps
 from fmridx.files import read_json, whole, write_table
-from fmridx.predictions.classifiers.volume_lda import stack
+from fmridx.methods.analysis import Recipe
 from fmridx.predictions.dataset import load_dataset
+from fmridx.predictions.learners.volume_lda import VolumeSelection
 from fmridx.sources.reading.images import as_image
 from job import Job, execute
 
 
 def main(job: Job) -> None:
-    analysis, parts, settings = job.params.task
-    data, choice = (load_dataset(analysis, parts, dict(job.input.items()), settings), read_json(job.input.choice))
-    maps = t_maps(stack(data, settings).volumes(choice["d"], choice["selected"]), data.subjects["label"].to_numpy())
+    recipe: Recipe = job.params.recipe
+    data, choice = load_dataset(recipe), read_json(job.input.choice)
+    maps = t_maps(
+        VolumeSelection(recipe.analysis).stack(data).volumes(choice["d"], choice["selected"]),
+        data.subjects["label"].to_numpy(),
+    )
     mask = nib.Nifti1Image.from_filename(job.input.mask)
     for name, values in maps.items():
         with whole(job.output[name]) as partial:

@@ -13,8 +13,8 @@ from typing import Any
 _HOMES = {
     "TwoStep": "features.two_step.estimator",
     "embed_lle": "features.lle.embedding",
-    "ForwardSVM": "predictions.forward_svm",
-    "VolumeLDA": "predictions.volume_lda",
+    "ForwardSVM": "predictions.svm.forward",
+    "VolumeLDA": "predictions.volumes.estimator",
 }
 __all__ = list(_HOMES)
 

@@ -42,7 +42,7 @@ def split_sites(cohort: str, subjects: pd.DataFrame, data: Regional) -> list[Sit
     rows_of = {f"{cohort}/{site}": rows for site, rows in subjects.groupby("site").indices.items()}
     tested = {name: rows for name, rows in rows_of.items() if np.bincount(labels[rows], minlength=2).min() >= FEWEST}
     for name, rows in (tested if tested and len(rows_of) > 1 else {cohort: np.arange(len(labels))}).items():
-        part = Regional([data.series[row] for row in rows], {key: values[rows] for key, values in data.causal.items()})
+        part = Regional(data.scans.take(rows), {key: values[rows] for key, values in data.causal.items()})
         sites.append(Site(name, subjects.iloc[rows].reset_index(drop=True), part))
     return sites
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from fmridx.biomarkers.consistency import CAUSAL, Site, shared_sign, significant_signs
-from fmridx.predictions.centred_svm import BalancedSVM, inner_folds, neutral_threshold
-from fmridx.predictions.protocols import leave_one_out
+from fmridx.predictions.splits import leave_one_out
+from fmridx.predictions.svm.centred import BalancedSVM, inner_folds, neutral_threshold
 from fmridx.scores.metrics import rates
 from fmridx.stats.scaling import impute
 from fmridx.threads import progress
@@ -22,7 +22,7 @@ def consistent_scores(sites: list[Site]) -> pd.DataFrame:
         possible = shared_sign(elsewhere) != 0 if elsewhere else X.any(axis=0)
         X, labels, elsewhere = X[:, possible], site.labels, [sign[possible] for sign in elsewhere]
         with_everyone = shared_sign(signs)[possible] != 0
-        folds, (selected, honest) = leave_one_out(site.subjects, {})[0], np.zeros((2, len(X)))
+        folds, (selected, honest) = leave_one_out(site.subjects), np.zeros((2, len(X)))
         for fold in progress(np.unique(folds), f"consistent features at {site.name}"):
             train = folds != fold
             in_fold = shared_sign([*elsewhere, significant_signs(X[train], labels[train])]) != 0

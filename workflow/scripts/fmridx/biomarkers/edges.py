@@ -57,7 +57,10 @@ def with_selection_rates(table: pd.DataFrame, runs: list[tuple[list[str], pd.Dat
     edges, (chosen, offered) = pd.MultiIndex.from_frame(table[keys]), np.zeros((2, len(table)))
     for features, selections, predictions in runs:
         chosen += selections.value_counts(keys).reindex(edges, fill_value=0).to_numpy()
-        offered += table["feature"].isin(features).to_numpy() * predictions.groupby(["repeat", "fold"]).ngroups
+        offered += (
+            table["feature"].isin([*features, *["causal_direct"] * ("causal" in features)]).to_numpy()
+            * predictions.groupby(["repeat", "fold"]).ngroups
+        )
     return table.assign(selection_rate=chosen / np.where(offered, offered, np.nan))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fmridx.features.sets import Regional, feature_set
 from fmridx.files import write_table
+from fmridx.series import SeriesSet
 from fmridx.threads import progress
 
 
@@ -20,7 +21,7 @@ def export(folder: Path, subjects: pd.DataFrame, regions: list[str], causal: dic
     for file, influences in zip(progress(files, "exporting"), causal["influences"], strict=True):
         _write(folder / file, pd.DataFrame({"target": regions}), regions, influences)
 
-    values, columns = feature_set("causal", Regional([], causal))
+    values, columns = feature_set("causal", Regional(SeriesSet([], []), causal))
     names = [f"{feature}.{regions[s]}" + f".to.{regions[t]}" * (s != t) for feature, s, t in columns]
     described = subjects.filter(["subject", "group", "site", "age", "sex", "motion", "simulated"])
     _write(folder / "features.tsv", described.assign(influences_file=files), names, values)

@@ -14,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from fmridx.bundle import WORKFLOW
 from fmridx.cohort.tables import read_cells
 from fmridx.files import read_table
+from fmridx.methods.analysis import Task
 from fmridx.presentation.published import Sites, published_accuracy
 from fmridx.presentation.tables import readable
 from fmridx.stats import LEVEL
@@ -27,7 +28,12 @@ MOST_EDGES = 8
 
 
 def render(
-    results: Path, config: dict[str, Any], sections: dict[str, Any], planted: dict[str, pd.DataFrame], code: str
+    results: Path,
+    config: dict[str, Any],
+    sections: dict[str, Any],
+    planted: dict[str, pd.DataFrame],
+    code: str,
+    tasks: list[Task],
 ) -> str:
     """`sections` names what this study made: its cohorts with edges, its papers and its LLE maps."""
     sites: Sites = {name: cohort["published"] for name, cohort in config["cohorts"].items()}
@@ -46,6 +52,7 @@ def render(
         results=results,
         cohorts=cohorts,
         trust=trust,
+        sentences=dict.fromkeys(sentence for task in tasks for sentence in task.analysis.sentences),
         config=config,
         sections=sections,
         read_table=read_table,

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from fmridx.files import PathLike, read_table
+from fmridx.folders import predictions_file
+from fmridx.methods.analysis import Task
 from fmridx.scores.comparison import compare
 from fmridx.scores.metrics import roc, summarise
 from fmridx.stats.multiple import holm
-from fmridx.study.analyses import SPLIT_PROTOCOLS, Analysis, baseline, same_method
 
 IDENTITY = ["cohort", "analysis", "data", "features", "classifier", "protocol", "train"]
 METRICS = ["n", "patients", "controls", "accuracy", "accuracy_low", "accuracy_high", "balanced_accuracy"]
@@ -20,34 +21,30 @@ TESTS = ["permutation_auc", "shuffles", "p", "selection_accuracy", "shuffled_sel
 
 
 class Result(NamedTuple):
-    """One analysis on one cohort."""
-
-    cohort: str
-    name: str
-    analysis: Analysis
-    simulated: bool
+    task: Task
     predictions: pd.DataFrame
-    note: str
+    note: str = ""
 
     @property
     def cross_validated(self) -> bool:
-        return self.analysis["protocol"] not in SPLIT_PROTOCOLS
+        return self.task.analysis.cross_validated
 
     @property
     def identity(self) -> dict[str, str]:
-        data, features = "simulated" if self.simulated else "real", " + ".join(self.analysis["features"])
-        method = [self.analysis[key] or "" for key in ("classifier", "protocol", "train")]
-        return dict(zip(IDENTITY, [self.cohort, self.name, data, features, *method], strict=True))
+        task, analysis = self.task, self.task.analysis
+        method = [" + ".join(analysis.features), analysis.classifier, analysis.protocol, analysis.train or ""]
+        return dict(
+            zip(IDENTITY, [task.cohort, task.name, "simulated" if task.simulated else "real", *method], strict=True)
+        )
 
 
-def load_results(runs: list[dict[str, Any]]) -> list[Result]:
-    """Those of the runs that scored subjects with a diagnosis."""
+def load_results(tasks: list[Task]) -> list[Result]:
+    """Those of the tasks that scored subjects with a diagnosis."""
     results = []
-    for run in runs:
-        converged = all(np.load(path)["converged"].all() for path in run["causal"])
+    for task in tasks:
+        converged = all(np.load(path)["converged"].all() for part in task.recipe.parts for path in part.causal)
         note = "" if converged else "The two-step fit did not converge; raise `two_step.max_iter`."
-        predictions = read_predictions(run["predictions"])
-        results.append(Result(run["cohort"], run["name"], run["analysis"], run["simulated"], predictions, note))
+        results.append(Result(task, read_predictions(predictions_file(task.cohort, task.name)), note))
     return [result for result in results if result.predictions["label"].notna().any()]
 
 
@@ -70,25 +67,22 @@ def site_table(results: list[Result]) -> pd.DataFrame:
 
 
 def roc_table(results: list[Result]) -> pd.DataFrame:
-    curves = [roc(r.predictions).assign(cohort=r.cohort, analysis=r.name) for r in results]
+    curves = [roc(r.predictions).assign(cohort=r.task.cohort, analysis=r.task.name) for r in results]
     return pd.concat(curves) if curves else pd.DataFrame(columns=["cohort", "analysis"])
 
 
-def trust_table(
-    results: list[Result], tests: dict[tuple[str, str], dict[str, Any]], primary: str | None
-) -> pd.DataFrame:
+def trust_table(results: list[Result], tests: dict[tuple[str, str], dict[str, Any]]) -> pd.DataFrame:
     """The accuracy table with each analysis's gain over tangent + logistic, permutation test and audit."""
     rows = []
     for result in results:
-        row = dict(tests.get((result.cohort, result.name), {}))
-        standard = baseline("tangent", result.analysis)
+        row = dict(tests.get((result.task.cohort, result.task.name), {}))
         for other in results:
-            if other.cohort == result.cohort and same_method(other.analysis, standard) and other is not result:
+            if (other.task.cohort, other.task.name) == (result.task.cohort, result.task.compared_with):
                 row |= compare(result.predictions, other.predictions, result.cross_validated)
         rows.append(row)
     table = accuracy_table(results).join(pd.DataFrame(rows, columns=GAINS + TESTS, dtype=float))
-    table["added"] = [result.analysis.get("added", False) for result in results]
-    table["primary"] = table["analysis"] == primary
+    table["added"] = [result.task.added for result in results]
+    table["primary"] = [result.task.primary for result in results]
     table["p_corrected"] = table["p"]
     for _, secondary in table[table["p"].notna() & ~table["primary"]].groupby("cohort"):
         table.loc[secondary.index, "p_corrected"] = holm(secondary["p"].to_numpy())

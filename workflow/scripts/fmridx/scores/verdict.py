@@ -24,7 +24,7 @@ def verdict_table(
             subjects = subjects[subjects["subject"].isin(lead.predictions["subject"])].dropna(subset="label")
             differing = confounds.differing(subjects, ["site", *covariates])
             explaining = confounds.explaining(lead.predictions, subjects, differing, lead.cross_validated)
-            row = {"analysis": lead.name} | verdict(rows, differing, explaining, permutations)
+            row = {"analysis": lead.task.name} | verdict(rows, differing, explaining, permutations)
         table.append({"cohort": cohort, "data": "simulated" if subjects["simulated"].any() else "real"} | row)
     return pd.DataFrame(table, columns=["cohort", "data", "outcome", "analysis", "verdict", "details"])
 

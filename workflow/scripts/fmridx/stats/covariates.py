@@ -1,12 +1,15 @@
 """Columns of the subject table as numbers."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
 
-def encode(subjects: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Numeric columns as they are, and an indicator for each level of the others. Missing stays NaN.
+def encode(subjects: pd.DataFrame, names: Sequence[str], like: list[str] | None = None) -> pd.DataFrame:
+    """Numeric columns as they are, and an indicator `name=level` for each level of the others. Missing stays NaN.
 
-    A column that the table lacks, or that is empty, is left out.
+    A column that the table lacks, or that is empty, is left out. With `like`, the result has exactly those columns.
     """
     columns = {}
     for name in names:
@@ -14,9 +17,10 @@ def encode(subjects: pd.DataFrame, names: list[str]) -> pd.DataFrame:
             continue
         values = subjects[name].mask(subjects[name] == "")
         numbers = pd.to_numeric(values, errors="coerce")
-        if name != "site" and 0 < numbers.count() == values.count():
+        if name in like if like is not None else name != "site" and 0 < numbers.count() == values.count():
             columns[name] = numbers
-        else:
-            for level in sorted(values.dropna().unique(), key=str):
-                columns[f"{name}={level}"] = (values == level).astype(float).mask(values.isna())
-    return pd.DataFrame(columns, index=subjects.index, dtype=float)
+            continue
+        indicators = like or [f"{name}={level}" for level in sorted(values.dropna().unique(), key=str)]
+        own = np.array([f"{name}={level}" for level in values])
+        columns |= {i: np.where(values.isna(), np.nan, own == i) for i in indicators if i.startswith(f"{name}=")}
+    return pd.DataFrame(columns, index=subjects.index, columns=like, dtype=float)

@@ -1,21 +1,45 @@
-"""Imputation and scaling. Each learns from the training rows and maps every row."""
+"""Imputation and scaling of columns."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-EVERYONE = slice(None)
+
+@dataclass
+class Scaling:
+    mean: np.ndarray
+    factor: np.ndarray
+
+    @classmethod
+    def fit(cls, X: np.ndarray) -> Self:
+        """To a mean of 0 and a variance of 1. A constant column becomes 0."""
+        mean, scale = X.mean(axis=0), X.std(axis=0)
+        return cls(mean, 1 / np.where(scale > 1e-12 * np.abs(mean), scale, np.inf))
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.mean) * self.factor
 
 
-def impute(X: np.ndarray, train: np.ndarray | slice = EVERYONE) -> np.ndarray:
-    """A missing value becomes the training mean of its column, or 0 if there is none."""
-    missing = np.isnan(X)
-    if not missing.any():
-        return X
-    seen = (~missing[train]).sum(axis=0)
-    mean = np.nansum(X[train], axis=0) / np.maximum(seen, 1)
-    return np.where(missing | (seen == 0), mean, X)
+@dataclass
+class Imputation:
+    """A missing value becomes the training mean. A column that training never saw is 0 throughout."""
+
+    mean: np.ndarray
+    seen: np.ndarray
+
+    @classmethod
+    def fit(cls, X: np.ndarray) -> Self:
+        seen = np.count_nonzero(~np.isnan(X), axis=0)
+        return cls(np.nansum(X, axis=0) / np.maximum(seen, 1), seen > 0)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(X) | ~self.seen, self.mean, X)
 
 
-def standardise(X: np.ndarray, train: np.ndarray | slice = EVERYONE) -> np.ndarray:
-    """A column that is constant in training becomes 0."""
-    mean, scale = X[train].mean(axis=0), X[train].std(axis=0)
-    return (X - mean) / np.where(scale > 1e-12 * np.abs(mean), scale, np.inf)
+def standardise(X: np.ndarray) -> np.ndarray:
+    return Scaling.fit(X)(X)
+
+
+def impute(X: np.ndarray, train: np.ndarray | slice = slice(None)) -> np.ndarray:
+    return Imputation.fit(X[train])(X) if np.isnan(X).any() else X

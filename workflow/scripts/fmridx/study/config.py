@@ -10,8 +10,10 @@ import yaml
 from fmridx.bundle import ROOT
 from fmridx.errors import InputError
 from fmridx.limits import MAX_RADIUS, embedding_megabytes
+from fmridx.methods.classifiers import CLASSIFIERS
+from fmridx.methods.feature_sets import FEATURE_SETS, Material
 from fmridx.sources.catalog import misplaced_settings
-from fmridx.study.analyses import DEFAULT_ANALYSES, VOLUME_FEATURES
+from fmridx.study.requests import DEFAULT_ANALYSES
 from fmridx.study.schema import config_schema, conform, mistakes, read_schema, suggestion
 
 Config = dict[str, Any]
@@ -88,10 +90,11 @@ def _pooled(cohorts: Config, name: str, depth: int) -> set[str]:
 
 
 def _analysis_problems(analysis: Config) -> Iterator[str]:
-    features, by_volume = analysis["features"], analysis["classifier"] == "volume_lda"
-    if by_volume and (len(features) > 1 or features[0] not in VOLUME_FEATURES):
+    features, by_volume = analysis["features"], CLASSIFIERS[analysis["classifier"]].takes_volumes
+    volumes = [name for name in features if FEATURE_SETS[name].made_from is Material.VOLUMES]
+    if by_volume and (len(features) > 1 or not volumes):
         yield "`volume_lda` takes exactly one of `lle`, `pca` and `original`."
-    if not by_volume and VOLUME_FEATURES.intersection(features):
+    if not by_volume and volumes:
         yield "`lle`, `pca` and `original` need `classifier: volume_lda`."
     if by_volume and analysis["adjust"]:
         yield "`volume_lda` cannot `adjust`. Remove that setting."

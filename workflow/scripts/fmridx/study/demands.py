@@ -2,30 +2,15 @@
 
 from typing import Any
 
-from fmridx.study.analyses import DEFAULT_COVARIATES
+from fmridx.methods.protocols import PROTOCOLS
 from fmridx.study.config import Config
-from fmridx.study.plan import chosen_analyses
+from fmridx.study.requests import DEFAULT_COVARIATES, requests
 from fmridx.study.schema import suggestion
-
-# The fewest of each group in each part: enough for inner folds once the test subjects are gone.
-FEWEST = {
-    "kfold": {"all": 5},
-    "loo": {"all": 3},
-    "leave_site_out": {"all": 3},
-    "holdout": {"train": 3, "holdout": 1},
-    "transfer": {"all": 3},
-}
 
 
 def demands(config: Config, cohort: str) -> list[str]:
     """The protocols under which the cohort may train a classifier."""
-    return sorted(
-        {
-            analysis["protocol"]
-            for analysis in chosen_analyses(config).values()
-            if cohort in ([analysis["train"]] if analysis["train"] else analysis["cohorts"] or [cohort])
-        }
-    )
+    return sorted({request.analysis.protocol for request in requests(config) if request.trains_on(cohort)})
 
 
 def unmet(cohort: str, subjects: Any, protocols: list[str], covariates: list[str]) -> list[str]:
@@ -38,8 +23,9 @@ def unmet(cohort: str, subjects: Any, protocols: list[str], covariates: list[str
         if name not in subjects and name not in DEFAULT_COVARIATES
     ]
     strictest: dict[str, tuple[str, int]] = {}
-    for protocol in sorted(protocols, key=lambda name: max(FEWEST[name].values())):
-        strictest |= {part: (protocol, fewest) for part, fewest in FEWEST[protocol].items()}
+    for protocol in sorted(protocols, key=lambda name: PROTOCOLS[name].fewest):
+        training, scored = PROTOCOLS[protocol].partitions or ("all", "all")
+        strictest |= {scored: (protocol, 1), training: (protocol, PROTOCOLS[protocol].fewest)}
     for part, (protocol, fewest) in strictest.items():
         members = subjects if part == "all" else subjects[subjects["partition"] == part]
         where = "" if part == "all" else f" in its {part} partition"

@@ -1,24 +1,25 @@
 """Where each job finds its inputs.
 
-Files under results/steps are named by label-free content, so a new label, covariate or analysis refits nothing.
+Intermediate files are named by label-free content, so a new label, covariate or analysis refits nothing.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from fmridx.folders import COHORTS, STEPS
-from fmridx.study.analyses import CAUSAL_FEATURES, COVARIANCE_FEATURES, VOLUME_FEATURES, Analysis
+from fmridx.folders import STEPS, subjects_file
+from fmridx.methods.analysis import Analysis, Part, Recipe
+from fmridx.methods.feature_sets import Material
 from fmridx.study.facts import Facts
 
-FactsOf = Callable[[str], Facts]
 
+class RegionFiles(NamedTuple):
+    """What the group statistics read of a whole cohort."""
 
-def subjects_file(cohort: str) -> str:
-    return f"{COHORTS}/{cohort}/subjects.tsv"
-
-
-def predictions_file(cohort: str, analysis: str) -> str:
-    return f"results/predictions/{cohort}/{analysis}.tsv"
+    subjects: str
+    regions: str
+    series: str
+    causal: str
+    model: str  # the two-step fit's state
 
 
 def series_file(series: str) -> str:
@@ -33,46 +34,28 @@ def model_file(fitted: str) -> str:
     return f"{STEPS}/two_step/{fitted}/model.npz"
 
 
-def regional_files(cohort: str, facts: Facts) -> dict[str, str]:
-    """A whole cohort's subjects, regions, series and two-step features."""
-    series = facts.series["all"]
-    return {
-        "subjects": subjects_file(cohort),
-        "regions": f"{COHORTS}/{cohort}/regions.tsv",
-        "series": series_file(series),
-        "causal": causal_file(series, series),
-    }
+def mask_file(mask: str) -> str:
+    return f"{STEPS}/masks/{mask}.nii.gz"
 
 
-def parts(cohort: str, analysis: Analysis) -> list[tuple[str, str, str]]:
-    """Who takes part, as (cohort, its part, the partition that it plays). The first part trains."""
-    if analysis["protocol"] == "holdout":
-        return [(cohort, "train", "train"), (cohort, "holdout", "holdout")]
-    if analysis["protocol"] == "transfer":
-        return [(analysis["train"], "all", "train"), (cohort, "all", "holdout")]
-    return [(cohort, "all", "train")]
+def recipe(analysis: Analysis, cohort: str, facts: Mapping[str, Facts]) -> Recipe:
+    """The mask and the two-step fit come from the training part alone."""
+    members = list(zip([analysis.train or cohort, cohort], analysis.design.partitions or ["all"], strict=False))
+    trainer, training = facts[members[0][0]], members[0][1]
+    method, mask = analysis.features[0], trainer.masks[training] if analysis.uses(Material.VOLUMES) else None
+    folder = f"{STEPS}/{method}/{mask}"
 
+    def part(name: str, partition: str) -> Part:
+        own, files = facts[name], Part(subjects_file(name), partition)
+        if analysis.uses(Material.COVARIANCE):
+            files = files._replace(series=(series_file(own.series[partition]),))
+        if analysis.uses(Material.CAUSAL):
+            fitted = own.series[partition] if analysis.refits else trainer.series[training]
+            files = files._replace(causal=(causal_file(fitted, own.series[partition]),))
+        if mask:
+            names = [f"{scan}.npy" for scan in own.scans[partition]] if method == "lle" else [own.sets[partition]]
+            files = files._replace(volumes=tuple(f"{folder}/{name}" for name in names))
+        return files
 
-def dataset_files(
-    members: list[tuple[str, str, str]], analysis: Analysis, facts_of: FactsOf, refit: bool
-) -> dict[str, Any]:
-    """The files behind `load_dataset`. The mask and the two-step fit come from the first part alone."""
-    features, (trainer, training, _) = set(analysis["features"]), members[0]
-    files: dict[str, Any] = {"subjects": [subjects_file(cohort) for cohort, _, _ in members]}
-    if features & (COVARIANCE_FEATURES | CAUSAL_FEATURES):
-        files["regions"] = f"{COHORTS}/{trainer}/regions.tsv"
-        series = [facts_of(cohort).series[part] for cohort, part, _ in members]
-    if features & COVARIANCE_FEATURES:
-        files["series"] = [series_file(one) for one in series]
-    if features & CAUSAL_FEATURES:
-        files["causal"] = [causal_file(one if refit else series[0], one) for one in series]
-    for method in features & VOLUME_FEATURES:
-        mask = facts_of(trainer).masks[training]
-        folder = f"{STEPS}/{method}/{mask}"
-        if method == "lle":
-            files["reference"] = f"{folder}/reference.npy"
-            scans = [scan for cohort, part, _ in members for scan in facts_of(cohort).scans[part]]
-            files["volumes"] = [f"{folder}/{scan}.npy" for scan in scans]
-        else:
-            files["volumes"] = [f"{folder}/{facts_of(cohort).sets[part]}" for cohort, part, _ in members]
-    return files
+    reference = f"{folder}/reference.npy" if method == "lle" else None
+    return Recipe(analysis, tuple(part(*member) for member in members), mask and mask_file(mask), reference)

@@ -1,118 +1,109 @@
-"""Which analyses run on which cohorts."""
+"""Which analyses run on which cohorts. The rules only look things up here."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
 
 from fmridx.errors import InputError
+from fmridx.folders import regions_file, subjects_file
 from fmridx.limits import check_embedding
-from fmridx.study.analyses import (
-    CAUSAL_FEATURES,
-    DEFAULT_ANALYSES,
-    REGION_FEATURES,
-    VOLUME_FEATURES,
-    Analysis,
-    baseline,
-    same_method,
-)
+from fmridx.methods.analysis import Analysis, Task
+from fmridx.methods.feature_sets import Material
+from fmridx.study import layout
 from fmridx.study.config import Config
 from fmridx.study.facts import Facts
-
-BASELINES = ("tangent", "covariates")
-
-
-class Run(NamedTuple):
-    cohort: str
-    name: str
-    analysis: Analysis
-
-    @property
-    def added(self) -> bool:
-        """Whether this is a baseline that only the report asks for."""
-        return self.analysis.get("added", False)
+from fmridx.study.obstacles import obstacle
+from fmridx.study.requests import baseline, requests
 
 
-def chosen_analyses(config: Config) -> dict[str, Analysis]:
-    return config["analyses"] or DEFAULT_ANALYSES
+class Plan:
+    def __init__(self, config: Config, facts: Mapping[str, Facts]) -> None:
+        self.config, self.facts = config, facts
+        self.skipped: list[str] = []  # a sentence for each analysis that does not suit a cohort
+        self.chosen = list(self._chosen())
+        self.tasks = list(self.chosen)  # with the baselines that stand beside them
+        for number, task in enumerate(self.chosen):
+            standard, _ = (self._baseline(features, task) for features in ("tangent", "covariates"))
+            self.tasks[number] = task._replace(compared_with=standard if standard != task.name else None)
+
+    def task(self, cohort: str, name: str) -> Task:
+        for task in self.tasks:
+            if (task.cohort, task.name) == (cohort, name):
+                return task
+        raise InputError(f"The study runs no analysis `{name}` on a cohort `{cohort}`. Check both names.")
+
+    def region_files(self, cohort: str) -> layout.RegionFiles:
+        series = self.facts[cohort].series["all"]
+        fit = layout.causal_file(series, series), layout.model_file(series)
+        return layout.RegionFiles(subjects_file(cohort), regions_file(cohort), layout.series_file(series), *fit)
+
+    def causal_cohorts(self) -> list[str]:
+        """The cohorts with diagnoses that an analysis gives two-step features."""
+        used = {name for t in self.chosen if t.analysis.uses(Material.CAUSAL) for name in (t.cohort, t.analysis.train)}
+        return [cohort for cohort, facts in self.facts.items() if cohort in used and facts.labelled]
+
+    def two_step_sites(self) -> list[str]:
+        """The cohorts that stand side by side in the paper's tests: with the same regions, and no subject twice."""
+        chosen: list[str] = []
+        seen: set[str] = set()
+        for cohort in sorted(
+            self.causal_cohorts(), key=lambda name: self.config["cohorts"][name]["source"] == "pooled"
+        ):
+            own, first = self.facts[cohort], self.facts[(chosen or [cohort])[0]]
+            if (own.regions, own.simulated) == (first.regions, first.simulated) and seen.isdisjoint(own.scans["all"]):
+                chosen.append(cohort)
+                seen.update(own.scans["all"])
+        return chosen
+
+    def selecting(self, cohort: str) -> list[Task]:
+        """The tasks that choose among a cohort's own edges."""
+        own = [task for task in self.chosen if task.cohort == cohort and not task.analysis.train]
+        return [task for task in own if task.analysis.learner.selects and task.analysis.uses_regions]
+
+    def by_volume(self, features: str | None = None) -> list[Task]:
+        """The tasks that choose among their own cohort's volumes."""
+        tasks = [task for task in self.chosen if task.analysis.learner.takes_volumes and not task.analysis.train]
+        return [task for task in tasks if features in (None, *task.analysis.features)]
+
+    def origin(self, cohorts: list[str]) -> str:
+        """A caption's sentence on whether the data are real."""
+        simulated = [cohort for cohort in dict.fromkeys(cohorts) if self.facts[cohort].simulated]
+        return f"Simulated data: {', '.join(simulated)}." if simulated else "Real data."
+
+    def _chosen(self) -> Iterator[Task]:
+        problems, given = [], self.config["analyses"]
+        for request in requests(self.config):
+            name, analysis = request.name, request.analysis
+            reasons = {cohort: obstacle(analysis, cohort, self.facts) for cohort in request.cohorts}
+            refused = [f"Analysis {name} cannot run on {cohort}: {why}" for cohort, why in reasons.items() if why]
+            if given and (given[name]["cohorts"] or all(reasons.values())):
+                problems += refused
+            self.skipped += refused
+            for cohort in (cohort for cohort, why in reasons.items() if not why):
+                facts, primary = self.facts[cohort], name == self.config["primary"]
+                if lle := analysis.settings.get("lle"):
+                    check_embedding(facts.voxels, lle["radius"], analysis.settings["max_components"], facts.time_points)
+                tested = facts.labelled and (request.headline or primary)
+                yield self._task(cohort, name, analysis)._replace(tested=tested, primary=primary)
+        if problems:
+            raise InputError(*problems)
+
+    def _baseline(self, features: str, beside: Task) -> str | None:
+        """The name of the task's baseline, which joins the plan if it is wanted and not yet there."""
+        analysis, cohort = baseline(features, beside.analysis, self.config), beside.cohort
+        if present := [task.name for task in self.tasks if (task.cohort, task.analysis) == (cohort, analysis)]:
+            return present[0]
+        if not self.config["baselines"] or not self.facts[cohort].labelled or obstacle(analysis, cohort, self.facts):
+            return None
+        name = "_".join(filter(None, ["baseline", features, analysis.protocol, analysis.train]))
+        self.tasks.append(self._task(cohort, name, analysis)._replace(added=True))
+        return name
+
+    def _task(self, cohort: str, name: str, analysis: Analysis) -> Task:
+        return Task(cohort, name, layout.recipe(analysis, cohort, self.facts), self.facts[cohort].simulated)
 
 
-def all_analyses(config: Config) -> dict[str, Analysis]:
-    """The chosen analyses, and each baseline that might stand beside one."""
-    chosen = chosen_analyses(config)
-    added = {_baseline_name(f, a): baseline(f, a) | {"added": True} for a in chosen.values() for f in BASELINES}
-    return added | chosen
-
-
-def plan(config: Config, facts: Mapping[str, Facts]) -> list[Run]:
-    runs, problems = [], []
-    for name, analysis in chosen_analyses(config).items():
-        cohorts = analysis["cohorts"] or [cohort for cohort in facts if cohort != analysis["train"]]
-        reasons = {cohort: _obstacle(analysis, cohort, facts, config) for cohort in cohorts}
-        runs += [Run(cohort, name, analysis) for cohort, reason in reasons.items() if not reason]
-        if analysis["cohorts"] or (config["analyses"] and all(reasons.values())):
-            problems += [f"Analysis {name} cannot run on {c}: {why}" for c, why in reasons.items() if why]
-    for run in runs:
-        if "lle" in run.analysis["features"]:
-            sizes = facts[run.cohort]
-            check_embedding(sizes.voxels, config["lle"]["radius"], config["max_components"], sizes.time_points)
-    if problems:
-        raise InputError(*problems)
-    return runs + list(_baselines(runs, config, facts)) if config["baselines"] else runs
-
-
-def method_settings(config: Config, analysis: Analysis) -> dict[str, Any]:
-    """Just the settings that an analysis's scores depend on, so that no other change reruns it."""
-    keys = {"seed", analysis["classifier"], analysis["protocol"], *analysis["features"]}
-    settings = {key: config[key] for key in sorted(keys) if key in config}
-    if "lle" in settings:
-        settings["alignment"] = settings.pop("lle")["alignment"]
-    if analysis["train"] and CAUSAL_FEATURES.intersection(analysis["features"]):
-        settings["refit"] = config["two_step"]["transfer"] == "refit"
-    return settings
-
-
-def uses_regions(config: Config, cohort: str) -> bool:
-    """Whether 4D scans have to be averaged over an atlas."""
-    pools = [name for name, other in config["cohorts"].items() if cohort in (other["cohorts"] or [])]
-    return any(uses_regions(config, pool) for pool in pools) or any(
-        REGION_FEATURES.intersection(analysis["features"])
-        for analysis in chosen_analyses(config).values()
-        if cohort in (analysis["cohorts"] or [cohort]) or cohort == analysis["train"]
-    )
-
-
-def _baselines(runs: list[Run], config: Config, facts: Mapping[str, Facts]) -> Iterator[Run]:
-    analyses, present = all_analyses(config), list(runs)
-    for run in runs:
-        for name in (_baseline_name(features, run.analysis) for features in BASELINES):
-            added = Run(run.cohort, name, analyses[name])
-            there = any(r.cohort == run.cohort and same_method(r.analysis, added.analysis) for r in present)
-            if not there and facts[run.cohort].labelled and not _obstacle(added.analysis, run.cohort, facts, config):
-                present.append(added)
-                yield added
-
-
-def _baseline_name(features: str, beside: Analysis) -> str:
-    return "_".join(filter(None, ["baseline", features, beside["protocol"], beside["train"]]))
-
-
-def _obstacle(analysis: Analysis, cohort: str, facts: Mapping[str, Facts], config: Config) -> str:
-    """Why the analysis does not suit the cohort, with the remedy; empty if it does."""
-    features, trainer = set(analysis["features"]), analysis["train"] or cohort
-    for name in (cohort, trainer):
-        if features & VOLUME_FEATURES and facts[name].kind != "bold":
-            return f"{name} has no 4D scans. Give it a `bold` column, or use region features."
-        if features & REGION_FEATURES and not facts[name].n_regions:
-            return f"{name} has no region series. Give it an `atlas`."
-        if "covariates" in features and not facts[name].columns.intersection(config["covariates"]):
-            return f"{name} has none of the covariates. Add those columns, or change `covariates`."
-    if missing := set(analysis["adjust"]) - facts[trainer].columns:
-        return f"{trainer} has no column {', '.join(sorted(missing))}. Add it, or change `adjust`."
-    if not facts[trainer].labelled:
-        return f"{trainer} has no diagnoses to learn from. Score it with `protocol: transfer`."
-    if analysis["protocol"] == "leave_site_out" and facts[cohort].sites < 2:
-        return "it has one site. Pool it with others, or choose another protocol."
-    if trainer != cohort and set(facts[cohort].scans["all"]) & set(facts[trainer].scans["all"]):
-        return f"it shares subjects with {trainer}. Train on a separate cohort."
-    if features & REGION_FEATURES and facts[cohort].regions != facts[trainer].regions:
-        return f"its regions differ from {trainer}'s. Give both the same `atlas` or `regions` table."
-    return ""
+def voxel_atlases(config: Config, cohort: str) -> dict[str, str]:
+    """By name, the atlases in which a cohort's significant voxels are counted. A simulation has its own."""
+    members = config["cohorts"][cohort]["cohorts"] or [cohort]
+    if all(config["cohorts"][name]["source"] == "simulated" for name in members):
+        return {"simulated": f"{layout.STEPS}/sources/{members[0]}/atlas.nii"}
+    return {name.rsplit("/")[-1]: name for name in config["biomarkers"]["voxel_atlases"]}

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from fmridx.limits import embedding_megabytes, regional_megabytes
-from fmridx.study.analyses import CAUSAL_FEATURES, COVARIANCE_FEATURES, VOLUME_FEATURES, Analysis
+from fmridx.methods.analysis import Analysis
+from fmridx.methods.feature_sets import Material
 from fmridx.study.config import Config
-from fmridx.study.facts import Facts
+from fmridx.study.facts import Facts, read_facts
 
 MOST_THREADS = 8
 SNAKEMAKE_MEGABYTES = 280  # on a cluster, two Snakemake processes share each job's allocation
@@ -29,6 +30,14 @@ class Needs(NamedTuple):
 
     def minutes(self, threads: int, attempt: int) -> int:
         return math.ceil((3 + 4 * self.seconds / threads / 60) * 2 ** (attempt - 1))
+
+
+def facts_read(wildcards: dict[str, str], checked: list[str], analysis: Analysis | None) -> list[Facts]:
+    """Of the checked cohorts, those that a job reads: by name, by the name of a set of scans or a mask, or all."""
+    if "cohort" in wildcards:
+        return [read_facts(name) for name in checked if name in (wildcards["cohort"], analysis and analysis.train)]
+    every, named = [read_facts(name) for name in checked], set(wildcards.values())
+    return [f for f in every if not named or named & {*f.sets.values(), *f.series.values(), *f.masks.values()}]
 
 
 def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | None) -> Needs:
@@ -60,14 +69,11 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
     if analysis is None or rule == "lle_figure":
         return Needs(350, 30)
 
-    fits = {"loo": n, "kfold": math.prod(config["kfold"].values())}.get(analysis["protocol"], 10)
+    fits = analysis.repeats * analysis.design.fits(n, analysis.settings)
     fits = {"permute": config["permutations"] * config["kfold"]["folds"], "choose_volumes": n}.get(rule, fits)
-    if VOLUME_FEATURES.intersection(analysis["features"]):
-        return Needs(450 + 8 * voxels * d / _MB, (fits + 50) * n * voxels * d / 5e8, 10)
-    columns = 0 if analysis["features"] == ["covariates"] else m * m * len(analysis["features"])
-    stored = matrices * bool(CAUSAL_FEATURES.intersection(analysis["features"]))
-    stored += series * bool(COVARIANCE_FEATURES.intersection(analysis["features"]))
-    fold = (16 * n * columns + 40 * n * n) / _MB
-    if analysis["classifier"] == "forward_svm":
-        return Needs(260 + stored + fold, fits * (n * n * columns / 8e8 + 0.01), fold)
-    return Needs(170 + stored + fold, fits * (n * columns / 5e6 + 0.01), fold)
+    if analysis.learner.takes_volumes:
+        return Needs(450 + 8 * voxels * d / _MB, (fits + 50) * analysis.learner.seconds(n, voxels * d), 10)
+    columns = m * m * len(analysis.features) * analysis.uses_regions
+    stored = matrices * analysis.uses(Material.CAUSAL) + series * analysis.uses(Material.COVARIANCE)
+    fold = (24 * n * columns + 40 * n * n) / _MB
+    return Needs(230 + stored + fold, fits * (analysis.learner.seconds(n, columns) + 0.01), fold)

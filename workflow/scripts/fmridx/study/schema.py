@@ -11,6 +11,9 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from fmridx.bundle import SCHEMAS
+from fmridx.methods.classifiers import CLASSIFIERS
+from fmridx.methods.feature_sets import FEATURE_SETS
+from fmridx.methods.protocols import PROTOCOLS
 
 Schema = dict[str, Any]
 
@@ -21,7 +24,11 @@ def read_schema(name: str) -> Schema:
 
 
 def config_schema() -> Schema:
+    """The names of feature sets, classifiers and protocols come from their tables."""
     methods = read_schema("config")
+    analysis = methods["properties"]["analyses"]["additionalProperties"]["properties"]
+    analysis["features"]["items"]["enum"] = list(FEATURE_SETS)
+    analysis["classifier"]["enum"], analysis["protocol"]["enum"] = list(CLASSIFIERS), list(PROTOCOLS)
     return methods | {"properties": read_schema("inputs")["properties"] | methods["properties"]}
 
 

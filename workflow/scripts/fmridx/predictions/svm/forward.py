@@ -10,8 +10,9 @@ from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fmridx.predictions.centred_svm import BalancedSVM, inner_folds, neutral_threshold
-from fmridx.predictions.svm_screen import accuracy_bounds
+from fmridx.predictions.svm.centred import BalancedSVM, inner_folds, neutral_threshold
+from fmridx.predictions.svm.screen import accuracy_bounds
+from fmridx.stats.scaling import standardise
 from fmridx.stats.ttest import t_statistic
 
 # Ever finer passes of (solver tolerance, margin within which a decision is left open).
@@ -50,9 +51,7 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
             return self
 
         held = inner_folds(y, self.cv)
-        candidates = X[:, ranked]
-        candidates = (candidates - candidates.mean(axis=0)) / candidates.std(axis=0)
-        chosen, self.selection_accuracy_ = _select_forward(candidates, y, held)
+        chosen, self.selection_accuracy_ = _select_forward(standardise(X[:, ranked]), y, held)
         self.selected_ = ranked[chosen]
         self.svm_, self.threshold_ = BalancedSVM(X, y, self.selected_), neutral_threshold(X, y, held, len(chosen))
         return self

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
+from fmridx.stats.scaling import Scaling
 from fmridx.stats.ttest import t_statistic
 
 
@@ -18,12 +19,12 @@ class BalancedSVM:
 
     def __init__(self, X: np.ndarray, y: np.ndarray, columns: np.ndarray) -> None:
         self.columns, X = columns, X[:, columns]
-        self.mean, self.scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+        self.scaling = Scaling.fit(X)
         weights = len(y) / (2 * np.bincount(y))
-        self.svm = SVC(gamma="auto").fit((X - self.mean) / self.scale, y, sample_weight=weights[y])
+        self.svm = SVC(gamma="auto").fit(self.scaling(X), y, sample_weight=weights[y])
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        return self.svm.decision_function((X[:, self.columns] - self.mean) / self.scale)
+        return self.svm.decision_function(self.scaling(X[:, self.columns]))
 
 
 def neutral_threshold(X: np.ndarray, y: np.ndarray, held: np.ndarray, selected: int) -> float:

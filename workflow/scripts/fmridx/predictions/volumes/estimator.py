@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fmridx.errors import InputError
-from fmridx.predictions.classifiers import HELD_OUT
-from fmridx.predictions.volume_search import search_volumes, volume_scores
-from fmridx.predictions.volume_stack import VolumeStack
+from fmridx.predictions.volumes.discriminant import Discriminant
+from fmridx.predictions.volumes.search import search_volumes
+from fmridx.predictions.volumes.stack import VolumeStack
 
 
 class VolumeLDA(ClassifierMixin, BaseEstimator):
@@ -44,7 +44,8 @@ class VolumeLDA(ClassifierMixin, BaseEstimator):
         (choice,) = search_volumes(stack, groups[None], [Z.shape[2]], self.correction)
         self.classes_, self.selected_ = classes, np.array(choice.selected)
         self.selection_accuracy_ = choice.selection_accuracy
-        self._groups, self._volumes, self._shape = groups, Z[:, :, self.selected_], Z.shape[1:]
+        self._discriminant = Discriminant.fit(Z[:, :, self.selected_].swapaxes(1, 2), groups, self.correction)
+        self._shape = Z.shape[1:]
         return self
 
     def decision_function(self, Z: ArrayLike) -> np.ndarray:
@@ -53,10 +54,9 @@ class VolumeLDA(ClassifierMixin, BaseEstimator):
         Z = _as_volumes(Z)
         if Z.shape[1:] != self._shape:
             raise InputError(f"Z has (voxel, volume) = {Z.shape[1:]}, but the fit had {self._shape}.")
-        stack = VolumeStack([subject.T for subject in (*self._volumes, *Z[:, :, self.selected_])])
-        roles = np.append(self._groups, np.full(len(Z), HELD_OUT))
-        scores = volume_scores(stack, roles[None], len(self.selected_), self.correction)
-        return scores[:, 0, len(self._groups) :].sum(axis=0)
+        if not np.isfinite(chosen := Z[:, :, self.selected_]).all():
+            raise InputError("The volumes hold NaN or infinity. Leave those voxels out of the mask.")
+        return self._discriminant.scores(chosen.swapaxes(1, 2))
 
     def predict(self, Z: ArrayLike) -> np.ndarray:
         patient = self.decision_function(Z) > 0

@@ -11,10 +11,10 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.jit import kernel
-from fmridx.predictions.classifiers import HELD_OUT
-from fmridx.predictions.volume_stack import CHUNK, VolumeStack
+from fmridx.predictions.volumes.stack import CHUNK, VolumeStack
 from fmridx.threads import parallel, progress
 
+HELD_OUT = -1  # the role of a subject that does not train
 TABLE_BYTES = 2**28  # for the scores of one batch of tasks
 
 

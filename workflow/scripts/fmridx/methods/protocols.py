@@ -1,0 +1,38 @@
+"""The table of protocols."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Protocol:
+    title: str
+    code: str  # a function (subjects, settings, seed) -> each subject's fold
+    sentence: str  # for the methods text; braces take the analysis's settings
+    fewest: int = 3  # unrelated subjects of each group, so that inner folds are possible
+    fewest_sites: int = 1
+    fits: Callable[[int, dict[str, Any]], int] = lambda n, settings: 10  # roughly, from the subjects and settings
+    # For one fixed split, the partition that trains and the one that is scored. None for cross-validation.
+    partitions: tuple[str, str] | None = None
+
+
+PROTOCOLS = {
+    "kfold": Protocol(
+        "cross-validation",
+        "predictions.splits:kfold",
+        "{kfold[folds]}-fold cross-validation, stratified by site and group and repeated {kfold[repeats]} times",
+        fewest=5,
+        fits=lambda n, settings: settings["kfold"]["folds"],
+    ),
+    "loo": Protocol("leave-one-out", "predictions.splits:leave_one_out", "leave-one-out", fits=lambda n, settings: n),
+    "leave_site_out": Protocol(
+        "a new site", "predictions.splits:leave_site_out", "leaving out each site", fewest_sites=2
+    ),
+    "holdout": Protocol(
+        "holdout", "predictions.splits:fixed_split", "one fixed split", partitions=("train", "holdout")
+    ),
+    "transfer": Protocol(
+        "another cohort", "predictions.splits:fixed_split", "training on another cohort", partitions=("all", "all")
+    ),
+}

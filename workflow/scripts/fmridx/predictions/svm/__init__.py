@@ -1,0 +1,1 @@
+"""The two-step paper's classifier: an RBF SVM on features chosen one at a time."""

@@ -1,0 +1,1 @@
+"""The LLE paper's classifier: diagonal LDA on volumes chosen one at a time."""
