@@ -28,6 +28,11 @@ class Member:
         return sum(run.kept for run in self.runs)
 
     @property
+    def scrubbed(self) -> int:
+        """The volumes that were dropped from its runs."""
+        return sum(run.length - run.kept for run in self.runs)
+
+    @property
     def tr(self) -> float | None:
         return self.runs[0].run.tr if self.runs else None
 

@@ -26,6 +26,8 @@ def subject_cells(members: list[Member], simulated: bool) -> pd.DataFrame:
             "scan": digest(member.scan()),
             "time_points": str(member.time_points),
             "tr": str(member.tr or ""),
+            "runs": str(len(member.runs)),
+            "scrubbed": str(member.scrubbed),
             "empty_regions": "0" if member.problems or not member.runs else str(member.empty_regions),
             "simulated": str(simulated).lower(),
             **{name: subject.columns.get(name, "") for name in ("age", "sex", "motion")},

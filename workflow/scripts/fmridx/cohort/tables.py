@@ -10,7 +10,8 @@ from fmridx.files import PathLike, whole
 from fmridx.sources.reading.cells import NUMBER
 
 TEXT = ("subject", "group", "site", "family", "partition", "scan", "sex")
-NUMBERS = {"label": float, "time_points": int, "tr": float, "empty_regions": int, "age": float, "motion": float}
+COUNTS = ("time_points", "runs", "scrubbed", "empty_regions")
+NUMBERS = dict.fromkeys(COUNTS, int) | dict.fromkeys(("label", "tr", "age", "motion"), float)
 
 
 def write_rows(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -29,7 +29,7 @@ SUBJECT_HEADINGS = ["subject", *COLUMNS["subject"]["aliases"]]
 FILE_COLUMNS = [name for name, column in COLUMNS.items() if column.get("format") == "path"]
 RUN_COLUMNS = [*FILE_COLUMNS, "session", "run", "tr"]
 ONE_A_SUBJECT = ["group", "site", "family", "sex", "partition"]
-ADDED_LATER = ["label", "scan", "time_points", "empty_regions", "simulated"]
+ADDED_LATER = ["label", "scan", "time_points", "runs", "scrubbed", "empty_regions", "simulated"]
 
 
 def read_participants(path: PathLike, group_column: str = "group") -> Table:
