@@ -91,7 +91,8 @@ def test_a_setting_redoes_only_what_depends_on_it(study, changes, redone):
     ],
 )
 def test_library_code_redoes_only_what_depends_on_it(study, module, redone):
-    edit(study.library / module, "import ", "import  ")
+    with (study.library / module).open("a") as source:
+        source.write("pass\n")
     assert study.run("--dry-run") == redone
 
 
