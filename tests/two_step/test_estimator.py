@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -91,6 +92,51 @@ def test_state_survives_a_file(model, tmp_path):
     new = draw([100], seed=5)
     assert (restored.converged_, restored.n_iter_) == (True, model.n_iter_)
     assert np.array_equal(restored.transform(new), model.transform(new))
+
+
+def test_the_state_holds_nothing_per_subject():
+    few, many = (TwoStep(skeleton_threshold=0.1).fit(draw([100] * n)).state() for n in (53, 212))
+    assert not any(length % 53 == 0 for array in few.values() if array.size for length in array.shape[:1])
+    assert sum(array.nbytes for array in many.values()) < 1.5 * sum(array.nbytes for array in few.values())
+
+
+def frames(series, seed):
+    """Each with its columns in another order."""
+    rng = np.random.default_rng(seed)
+    return [pd.DataFrame(one).add_prefix("r").iloc[:, rng.permutation(10)] for one in series]
+
+
+def test_dataframes_are_matched_by_name(series, model):
+    named = TwoStep().fit(frames(series, 0))
+    order = [int(name[1:]) for name in named.regions_]
+    assert order != sorted(order)
+    assert np.array_equal(named.influences_, model.influences_[:, order][:, :, order])
+    assert np.array_equal(named.group_influences(frames(series, 0)), named.group_)
+    new = draw([100, 120], seed=5)
+    expected = named.transform([one[:, order] for one in new])
+    assert np.array_equal(TwoStep().restore(named.state()).transform(frames(new, 1)), expected)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda one: one.rename(columns={"r3": "x"}), "lacks the regions 'r3', and has the unknown columns 'x'"),
+        (lambda one: one.drop(columns="r3"), "lacks the regions 'r3'"),
+        (lambda one: one[[*one, "r3"]], "share a name"),
+        (lambda one: one.assign(subject="a"), "not a table of numbers"),
+    ],
+)
+def test_other_names_are_refused(series, spoil, message):
+    named = frames(series[:3], 0)
+    for method in (TwoStep().fit, TwoStep().fit(named).transform):
+        with pytest.raises(InputError, match=f"Series 1 .*{message}"):
+            method([named[0], spoil(named[1])])
+
+
+def test_a_model_without_names_reads_dataframes_by_position_if_they_agree(series, model):
+    assert np.array_equal(model.transform([pd.DataFrame(series[0])]), model.transform(series[:1]))
+    with pytest.raises(InputError, match="Series 1 .*no names to match"):
+        model.transform(frames(series[:2], 0))
 
 
 def test_group_influences_are_the_pooled_stages(series, model):

@@ -8,7 +8,7 @@ from scipy.interpolate import BSpline
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.lbfgs import minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
-from fmridx.features.two_step.penalties import FusionField, instability
+from fmridx.features.two_step.penalties import FusionField, Histograms, instability
 from fmridx.features.two_step.pooled import PooledICA
 from fmridx.features.two_step.scans import as_scan, checked_scans, pooled_correlation
 from fmridx.features.two_step.splines import VARIANCE_FLOOR
@@ -80,7 +80,7 @@ def test_fusion_is_the_sum_over_pairs(spread):
     rng = np.random.default_rng(0)
     anchors = rng.normal(0.3, spread, (9, 6))
     points = np.vstack([anchors, rng.normal(0, 3, (4, 6))])
-    total, gradient = FusionField(anchors)(points)
+    total, gradient = FusionField(Histograms.of(anchors))(points)
     gaps = points[:, None] - anchors
     assert total == pytest.approx(logcosh(gaps).sum(), abs=2e-4 * gaps.size)
     np.testing.assert_allclose(gradient / 9, np.tanh(50 * gaps).mean(axis=1), atol=0.01)

@@ -10,10 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from fmridx.errors import InputError
+from fmridx.features.matching import match_regions
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.graph import directed_graph
 from fmridx.features.two_step.lbfgs import Solution
-from fmridx.features.two_step.penalties import FusionField
+from fmridx.features.two_step.penalties import FusionField, Histograms
 from fmridx.features.two_step.pooled import PooledICA, stable_start
 from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_order, pooled_correlation
 from fmridx.features.two_step.skeleton import adaptive_lasso, fast_adjacency_search, strong_pairs
@@ -21,7 +22,7 @@ from fmridx.features.two_step.subjects import SubjectObjective, fit_jointly, mea
 from fmridx.threads import Map, parallel, progress
 
 START_TOL = 1e-2  # the adaptive-lasso ICA only gives a start
-_STATE = ("skeleton", "influences", "graph", "converged", "n_iter", "group", "mean_length")
+_STATE = ("skeleton", "graph", "group", "regions", "converged", "n_iter", "n_subjects", "mean_length")
 
 
 class TwoStep(TransformerMixin, BaseEstimator):
@@ -45,6 +46,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
     influences_ : (n, m, m); [i, j, k] is the influence of region k on region j in subject i.
     graph_ : (m, m) bool, the group's directed graph, oriented likewise.
     group_ : (m, m), the pooled fit from which each subject starts.
+    regions_ : (m,) str, the column names of the first DataFrame; empty if only arrays were fitted.
     converged_, n_iter_ : whether `tol` was met, and the evaluations used.
     """
 
@@ -70,8 +72,12 @@ class TwoStep(TransformerMixin, BaseEstimator):
         self.tol = tol
 
     def fit(self, series: Sequence[np.ndarray], y: None = None) -> Self:
-        """Fit (time, region) arrays of any lengths. A constant or all-NaN region is filled from the group."""
+        """Fit (time, region) arrays of any lengths, or DataFrames, which are matched by column name.
+
+        A constant or all-NaN region is filled from the group.
+        """
         self._check_settings()
+        series, names = match_regions(series, None)
         scans, places, regions = in_canonical_order(checked_scans(series))
         with parallel() as threaded:
             pooled, subjects, group = self._fit_group(scans, threaded)
@@ -84,7 +90,9 @@ class TwoStep(TransformerMixin, BaseEstimator):
         self.skeleton_, self.graph_ = edges.skeleton[as_given], graph[as_given]
         self.group_ = edges.matrix(group.weights)[as_given]
         self.influences_ = np.stack([edges.matrix(fit.weights[place])[as_given] for place in places])
-        self.mean_length_ = _mean_length(scans)
+        histograms = Histograms.of(Edges(self.skeleton_).weights(self.influences_))
+        self._histograms = histograms._replace(mass=histograms.mass.astype(np.float32))
+        self.regions_, self.n_subjects_, self.mean_length_ = np.array(names, str), len(scans), _mean_length(scans)
         self.converged_, self.n_iter_ = fit.converged, fit.evaluations
         if not self.converged_:
             _warn(f"The two-step fit did not converge in {self.n_iter_} likelihood evaluations.")
@@ -93,11 +101,11 @@ class TwoStep(TransformerMixin, BaseEstimator):
     def transform(self, series: Sequence[np.ndarray]) -> np.ndarray:
         """The (n_new, m, m) influences of new subjects, each fitted alone with the fitted subjects fixed."""
         check_is_fitted(self)
-        scans = checked_scans(series, len(self.skeleton_))
+        scans = checked_scans(match_regions(series, self.regions_.tolist())[0], len(self.skeleton_))
         edges = Edges(self.skeleton_)
         start = edges.weights(self.group_)
-        fitted = FusionField(edges.weights(self.influences_))
-        pair_fusion = self._pair_fusion(len(self.influences_), self.mean_length_)
+        fitted = FusionField(self._histograms)
+        pair_fusion = self._pair_fusion(self.n_subjects_, self.mean_length_)
 
         def fit_alone(scan: Scan) -> Solution:
             subject = self._subject(scan, edges, self.mean_length_)
@@ -115,7 +123,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
     def group_influences(self, series: Sequence[np.ndarray]) -> np.ndarray:
         """The (m, m) matrix that the pooled stages alone give for these series. The model is not changed."""
         self._check_settings()
-        scans, _, regions = in_canonical_order(checked_scans(series))
+        scans, _, regions = in_canonical_order(checked_scans(match_regions(series, None)[0]))
         with parallel() as threaded:
             pooled, _, group = self._fit_group(scans, threaded)
         if not group.converged:
@@ -123,12 +131,14 @@ class TwoStep(TransformerMixin, BaseEstimator):
         return pooled.edges.matrix(group.weights)[np.ix_(regions, regions)]
 
     def state(self) -> dict[str, np.ndarray]:
-        """What was fitted, as plain arrays for `np.savez`."""
+        """All that `transform` needs, as plain arrays for `np.savez`. None of it belongs to one subject."""
         check_is_fitted(self)
-        return {name: np.asarray(getattr(self, f"{name}_")) for name in _STATE}
+        fusion = {f"fusion_{name}": array for name, array in self._histograms._asdict().items()}
+        return {name: np.asarray(getattr(self, f"{name}_")) for name in _STATE} | fusion
 
     def restore(self, state: Mapping[str, np.ndarray]) -> Self:
-        """Become the model whose `state()` this is. The settings must be that model's."""
+        """Become the model whose `state()` this is, without its `influences_`. The settings must be that model's."""
+        self._histograms = Histograms(*(state[f"fusion_{name}"] for name in Histograms._fields))
         for name in _STATE:
             array = state[name]
             setattr(self, f"{name}_", array if array.ndim else array.item())

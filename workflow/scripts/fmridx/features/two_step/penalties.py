@@ -1,8 +1,10 @@
 """The penalties on influences: sparsity, fusion between subjects, and stability."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from fmridx.features.two_step.splines import convolve_histograms, read_field
+from fmridx.features.two_step.splines import convolve_histograms, fill_histograms, read_field
 
 SHARPNESS = 50.0
 LATTICE = 0.01  # half the width of the smoothed corner
@@ -25,21 +27,36 @@ def smooth_abs_curvature(w: np.ndarray) -> np.ndarray:
     return SHARPNESS * (1 - smooth_abs_slope(w) ** 2)
 
 
-class FusionField:
-    """For each edge, the function w -> sum over subjects i of smooth_abs(w - anchors[i]), tabulated."""
+class Histograms(NamedTuple):
+    """How the subjects' weights on each edge spread over the lattice. It does not say whose weight is which."""
 
-    def __init__(self, anchors: np.ndarray) -> None:
-        """`anchors` is (subject, edge)."""
-        positions = anchors / LATTICE
-        self.first = np.floor(positions.min(axis=0)) - MARGIN
-        sizes = (np.ceil(positions.max(axis=0)) + MARGIN - self.first).astype(np.int64)
-        self.bounds = np.concatenate([[0], np.cumsum(sizes)])
-        reach = sizes.max(initial=0)
+    first: np.ndarray  # (edge,) the node at which each histogram starts
+    bounds: np.ndarray  # (edge + 1,) edge e owns mass[bounds[e]:bounds[e + 1]]
+    mass: np.ndarray  # each histogram sums to the number of subjects
+
+    @classmethod
+    def of(cls, weights: np.ndarray) -> Self:
+        """Of (subject, edge) weights."""
+        positions = weights / LATTICE
+        first = np.floor(positions.min(axis=0)).astype(np.int64) - 1
+        bounds = np.concatenate([[0], np.cumsum(np.ceil(positions.max(axis=0)).astype(np.int64) + 3 - first)])
+        mass = np.zeros(bounds[-1])
+        fill_histograms(positions, first, bounds, mass)
+        return cls(first, bounds, mass)
+
+
+class FusionField:
+    """For each edge, the function w -> sum over the subjects of smooth_abs(w - their weight), tabulated."""
+
+    def __init__(self, subjects: Histograms) -> None:
+        self.first = subjects.first - MARGIN
+        self.bounds = subjects.bounds + 2 * MARGIN * np.arange(len(subjects.bounds))
+        reach = np.diff(self.bounds).max(initial=0)
         gaps = LATTICE * np.arange(-reach, reach + 1)
         # Binning and reading each blur by a variance of LATTICE² / 3; the second term undoes that.
         profile = smooth_abs(gaps) - LATTICE**2 / 3 * smooth_abs_curvature(gaps)
         self.field = np.zeros(self.bounds[-1])
-        convolve_histograms(positions, self.first, self.bounds, profile, self.field)
+        convolve_histograms(np.asarray(subjects.mass, float), subjects.bounds, MARGIN, profile, self.field)
 
     def __call__(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The field summed over (subject, edge) `weights`, and its gradient."""

@@ -84,14 +84,11 @@ def entropy_and_score(noise: np.ndarray, present: np.ndarray) -> float:
 
 
 @kernel
-def convolve_histograms(
-    positions: np.ndarray, first: np.ndarray, bounds: np.ndarray, profile: np.ndarray, field: np.ndarray
-) -> None:
-    """Add to `field` the histogram of each column of (subject, edge) `positions`, convolved with `profile`.
+def fill_histograms(positions: np.ndarray, first: np.ndarray, bounds: np.ndarray, mass: np.ndarray) -> None:
+    """Add each column of (subject, edge) `positions` to its edge's histogram.
 
-    Edge e owns field[bounds[e]:bounds[e + 1]], which starts at node first[e]. `profile` is centred.
+    Edge e owns mass[bounds[e]:bounds[e + 1]], which starts at node first[e].
     """
-    mass = np.zeros(len(field))
     for row in positions:
         for e in range(len(row)):
             position = row[e] - first[e]
@@ -101,12 +98,19 @@ def convolve_histograms(
             mass[g] += b
             mass[g + 1] += c
             mass[g + 2] += d
-    for e in range(len(first)):
-        own = field[bounds[e] : bounds[e + 1]]
-        for g in range(len(own)):
+
+
+@kernel
+def convolve_histograms(
+    mass: np.ndarray, bounds: np.ndarray, margin: int, profile: np.ndarray, field: np.ndarray
+) -> None:
+    """Add to `field` each edge's histogram, widened by `margin` nodes a side and convolved with a centred `profile`."""
+    for e in range(len(bounds) - 1):
+        own = field[bounds[e] + 2 * margin * e : bounds[e + 1] + 2 * margin * (e + 1)]
+        for g in range(bounds[e + 1] - bounds[e]):
             weight = mass[bounds[e] + g]
             if weight > 0:
-                shifted = profile[len(profile) // 2 - g :]
+                shifted = profile[len(profile) // 2 - margin - g :]
                 for h in range(len(own)):
                     own[h] += weight * shifted[h]
 

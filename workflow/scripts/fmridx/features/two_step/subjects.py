@@ -10,7 +10,14 @@ from fmridx.features.two_step import curvature
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.lbfgs import Preconditioner, Solution, minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
-from fmridx.features.two_step.penalties import SHARPNESS, FusionField, instability, smooth_abs, smooth_abs_slope
+from fmridx.features.two_step.penalties import (
+    SHARPNESS,
+    FusionField,
+    Histograms,
+    instability,
+    smooth_abs,
+    smooth_abs_slope,
+)
 from fmridx.features.two_step.pooled import PooledICA, pieces
 from fmridx.features.two_step.scans import Scan, pooled_correlation
 from fmridx.threads import Map, progress
@@ -77,7 +84,7 @@ def joint_objective(
     value = sum(threaded(evaluate, pieces(len(subjects))))
     if np.isinf(value):
         return value, gradient
-    distance, pull = FusionField(weights)(weights)
+    distance, pull = FusionField(Histograms.of(weights))(weights)
     gradient += fusion * pull
     return value + fusion * distance / 2, gradient
 
@@ -107,9 +114,8 @@ def fit_jointly(
             if converged or left < 1:
                 return Solution(weights, joint.steepness, int(used.max()), converged)
             late = np.flatnonzero(joint.steepness > 0.9 * tol).tolist()
-            alone = partial(
-                SubjectObjective.fit_alone, others=FusionField(weights), fusion=fusion, tol=tol / 2, budget=left
-            )
+            others = FusionField(Histograms.of(weights))
+            alone = partial(SubjectObjective.fit_alone, others=others, fusion=fusion, tol=tol / 2, budget=left)
             fits = pooled.threaded(alone, [subjects[i] for i in late], weights[late])
             for i, fit in zip(late, fits, strict=True):
                 weights[i] = fit.weights
