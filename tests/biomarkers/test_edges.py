@@ -17,7 +17,7 @@ from tests.cohorts import regional, simulated_study, subject_table
 PLANTED = {(source % 8, target % 8): np.sign(change) for (source, target), change in PLANTED_EDGES.items()}
 
 
-def regional(series, influences):
+def with_noise(series, influences):
     noise = np.random.default_rng(0).normal(size=(2, *influences.shape[:2]))
     return regional(series, {"influences": influences, "noise_variance": noise[0], "noise_spectrum": noise[1]})
 
@@ -26,7 +26,7 @@ def regional(series, influences):
 def study():
     subjects, series = simulated_study(0, subjects=80)
     model = TwoStep().fit(series)
-    return subjects, regional(series, model.influences_), model
+    return subjects, with_noise(series, model.influences_), model
 
 
 def test_the_planted_edges_come_out_with_their_sign_and_direction(study):
@@ -54,7 +54,7 @@ def test_the_planted_edges_are_consistent_across_sites_and_shuffles_are_not(stud
 def test_consistent_features_flatter_a_null_cohort_unless_found_in_the_fold():
     def scores(seed):
         influences = np.random.default_rng(seed).normal(0, 0.02, (24, 15, 15))
-        return consistent_scores(split_sites("c", subject_table([0, 1] * 12), regional([None] * 24, influences)))
+        return consistent_scores(split_sites("c", subject_table([0, 1] * 12), with_noise([None] * 24, influences)))
 
     means = pd.concat(map(scores, range(30))).mean(numeric_only=True)
     assert means["selection_accuracy"] > 0.85
@@ -63,7 +63,7 @@ def test_consistent_features_flatter_a_null_cohort_unless_found_in_the_fold():
 
 def correlation_edges(seed, **design):
     subjects, series = simulated_study(seed, regions=6, **design)
-    features = feature_set("correlation", regional(series, {}))
+    features = feature_set("correlation", with_noise(series, {}))
     return edge_tests(features, subjects, ["motion"], 99, seed), features.values, subjects["label"]
 
 
