@@ -45,7 +45,7 @@ def test_transposed_series_are_refused_and_wide_ones_are_not(tmp_path, transpose
             np.save(tmp_path / f"{i}.npy", x.T if i in refused else x)
         if refused:
             found = problems(tmp_path, write_sheet(tmp_path, rows))
-            assert len(found) == len(refused) and all("looks transposed" in problem for problem in found)
+            assert len(found) == 1 and "looks transposed" in found[0] and "layout: region_by_time" in found[0]
     assert build(tmp_path, write_sheet(tmp_path, rows)).summary["n_regions"] == 60
 
 

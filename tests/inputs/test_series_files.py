@@ -37,7 +37,7 @@ def test_any_ordinary_text_form(
     text = title + table(header, cells, delimiter).replace("\n", delimiter * trailing + "\n")
     path = tmp_path_factory.getbasetemp() / "series.txt"
     path.write_bytes(text.replace("\n", end).encode(encoding))
-    values, names = read_series(path)
+    values, names, *_ = read_series(path)
     np.testing.assert_array_equal(values, expected)
     assert names == (header and [name.lstrip("#") for name in header])
 
@@ -58,7 +58,7 @@ def test_any_ordinary_text_form(
 )
 def test_what_tools_write(tmp_path, write, names):
     write(tmp_path / "x.csv")
-    values, found = read_series(tmp_path / "x.csv")
+    values, found, *_ = read_series(tmp_path / "x.csv")
     np.testing.assert_array_equal(values, X)
     assert found == names
 

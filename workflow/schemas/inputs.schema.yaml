@@ -38,6 +38,7 @@ properties:
         site:
           description: Keep only this site, or these sites. `adhd200` needs it.
           type: [string, array, "null"]
+          minItems: 1
           items: {type: string}
           default: null
         subjects:
@@ -52,6 +53,10 @@ properties:
         scans:
           description: Use region series or 4D scans. ABIDE gives series unless told otherwise; a sheet needs this only if it has both columns.
           enum: [series, bold, null]
+          default: null
+        layout:
+          description: What a sheet's `timeseries` files hold. Series are `time_by_region` or `region_by_time`, and ready-made matrices `correlation` or `fisher_z`. By default, files that look like anything but `time_by_region` are refused.
+          enum: [time_by_region, region_by_time, correlation, fisher_z, null]
           default: null
         filter:
           description: 'Keep subjects by any column: a value, a list of values, or a range, as in `{sex: female, age: {min: 8, max: 18}}`.'

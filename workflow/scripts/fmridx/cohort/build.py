@@ -29,8 +29,8 @@ def build_cohort(
     denoise = study["denoise"] if listing.denoise else None
     members = [Member(subject, listing.kind, denoise) for subject in listing.subjects]
     _inspect(listing, members)
-    if listing.kind == "series":
-        listing.regions = match_columns(members, listing.regions)
+    if listing.kind != "bold":
+        match_columns(listing, members)
     _fill_sites_and_families(name, listing)
     fixed = _check_scans(listing, members, cohort)
     _apply_limits(listing, members, study)
@@ -101,7 +101,11 @@ def _apply_limits(listing: Listing, members: list[Member], study: Settings) -> N
                 f"`max_motion` is set, but {listing.origin} gives no motion. Add a `motion` column."
             )
         limit_motion(listing, study["max_motion"])
-    if (least := study["min_minutes"]) is not None:
+    if (least := study["min_minutes"]) is not None and listing.kind == "matrix":
+        listing.problems.append(
+            f"`min_minutes` is set, but the matrices of {listing.origin} have no length. Use a `filter` in its place."
+        )
+    elif least is not None:
         minutes = {name: m.time_points * m.tr / 60 for name, m in sound.items() if m.runs and m.tr}
         if unknown := [name for name, member in sound.items() if member.runs and not member.tr]:
             listing.problems.append(

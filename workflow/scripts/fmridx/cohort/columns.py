@@ -4,8 +4,9 @@ from collections import Counter
 
 from fmridx.cohort.inspection import Inspected
 from fmridx.cohort.members import Member
+from fmridx.cohort.orientation import transposition
 from fmridx.errors import InputError
-from fmridx.sources.listing import Region
+from fmridx.sources.listing import Listing, Region
 from fmridx.sources.reading.cells import fold, value_key
 
 Key = str | float
@@ -33,31 +34,58 @@ def _same_order(names: list[str], keys: list) -> list[int] | None:
     return list(range(len(names))) if list(map(_key, names)) == keys else None
 
 
-def match_columns(members: list[Member], regions: list[Region]) -> list[Region]:
-    """Set each run's column order, and return the regions: those given, or else the commonest header's."""
+def match_columns(listing: Listing, members: list[Member]) -> None:
+    """Set each run's column order, and the listing's regions: those given, or else the commonest header's."""
     runs = [run for member in members for run in member.runs]
+    if problem := _misreading(members, len(listing.regions)):
+        others = (f"Subject {m.subject.id}: {problem}" for m in members for problem in m.problems)
+        raise InputError(*listing.problems, problem, *others)
     if not runs:
-        return regions
+        return
     headers = Counter(tuple(run.names) for run in runs if run.names)
     usual = list(headers.most_common(1)[0][0]) if headers else []
-    given = bool(regions)
-    if not given:
-        regions = _header_regions(usual) if usual else _regions_by_count(runs)
+    width = Counter(len(run.filled) for run in runs).most_common(1)[0][0]
+    regions = listing.regions = listing.regions or (_header_regions(usual) if usual else unnamed_regions(width))
     # A table may name the columns of files whose own header knows none of its names or labels.
     known = {key for region in regions for key in (_key(region.name), region.label)}
     renamed = len(usual) == len(regions) and known.isdisjoint(map(_key, usual))
     orders = {header: order_of(list(header), regions) for header in headers}
     if renamed:
         orders = {header: order or order_of(list(header), _header_regions(usual)) for header, order in orders.items()}
-    all_transposed = not given and sum(run.looks_transposed for run in runs) > len(runs) / 2
     for member in members:
         for run in member.runs:
             try:
-                order = _order(run, orders, regions, all_transposed)
+                order = _order(run, orders, regions)
                 run.columns = None if order == sorted(order) else order
             except InputError as error:
                 member.problems += error.problems
-    return regions
+
+
+def _misreading(members: list[Member], named_regions: int) -> str | None:
+    """What only the cohort as a whole can show: that its files' rows are not all time points."""
+    owners = {run.run.path: member.subject.id for member in members for run in member.runs}
+    runs = [run for member in members for run in member.runs]
+
+    def example(found: list[Inspected]) -> str:
+        path = found[0].run.path
+        return f"{path} of subject {owners[path]}, like {len(found) - 1} other files,"
+
+    # A table of regions settles the matter if it fits a file's columns and not its rows.
+    unsure = [run for run in runs if run.neighbours and not len(run.filled) == named_regions != run.length]
+    if 2 * len(unsure) > len(runs) and (sign := transposition([run.neighbours for run in unsure if run.neighbours])):
+        return (
+            f"{example(unsure)} looks transposed, with {unsure[0].length} rows and {len(unsure[0].filled)} columns: "
+            f"{sign}. Set the cohort's `layout: region_by_time` or, if a row is a time point, `layout: time_by_region`."
+        )
+    starts = Counter(run.first_row for run in runs if len(set(run.first_row)) > 1)
+    for first_row, count in starts.most_common(1):
+        same = [run for run in runs if run.first_row == first_row]
+        if 2 * count > len(runs) and len({run.fingerprint for run in same}) > 2:
+            return (
+                f"{example(same)} starts with the same numbers, which cannot be a time point. "
+                "If they are the regions' labels, start that line with #; otherwise delete it."
+            )
+    return None
 
 
 def _header_regions(names: list[str]) -> list[Region]:
@@ -65,22 +93,12 @@ def _header_regions(names: list[str]) -> list[Region]:
     return [Region(int(name) if labelled else i, name) for i, name in enumerate(names, 1)]
 
 
-def _regions_by_count(runs: list[Inspected]) -> list[Region]:
-    widths, lengths = (Counter(sizes) for sizes in ([len(r.filled) for r in runs], [r.length for r in runs]))
-    (width, agreeing), *_ = widths.most_common(1)
-    if len(lengths) == 1 < len(widths) and agreeing < len(runs) - 1 and runs[0].length < min(widths):
-        width = runs[0].length  # it is the rows that agree, so they are the regions
-    return unnamed_regions(width)
-
-
-def _order(
-    run: Inspected, orders: dict[tuple[str, ...], list[int] | None], regions: list[Region], all_transposed: bool
-) -> list[int]:
+def _order(run: Inspected, orders: dict[tuple[str, ...], list[int] | None], regions: list[Region]) -> list[int]:
     path, width = run.run.path, len(run.filled)
-    if (width != len(regions) and run.length == len(regions)) or (all_transposed and run.names is None):
+    if width != len(regions) == run.length:
         raise InputError(
-            f"{path} looks transposed, with {run.length} rows and {width} columns. Save one row a time point "
-            "or, if it is so already, name its columns in a header or a `regions` table."
+            f"{path} looks transposed, with {run.length} time points of {width} regions where the cohort has "
+            f"{len(regions)} regions. Save it as the others are or, if all are alike, set `layout: region_by_time`."
         )
     order = orders[tuple(run.names)] if run.names else list(range(width))
     if order is not None and width == len(regions):

@@ -8,10 +8,12 @@ import numpy as np
 from fmridx.cohort.confounds import Confounds
 from fmridx.cohort.denoising import band
 from fmridx.cohort.masks import Brain, find_brain
+from fmridx.cohort.orientation import Neighbours
 from fmridx.cohort.scans import Parcels
 from fmridx.errors import InputError
 from fmridx.files import checksum
 from fmridx.sources.listing import Run, Settings
+from fmridx.sources.reading.correlations import read_correlations
 from fmridx.sources.reading.images import Grid, header_tr, open_scan, read_mask, volumes, zero_missing
 from fmridx.sources.reading.matrices import read_series
 
@@ -28,7 +30,8 @@ class Inspected:
     filled: np.ndarray  # (region,) bool
     fingerprint: str  # equal for equal data, however they were saved
     names: list[str] | None = None  # the header of a series
-    looks_transposed: bool = False
+    neighbours: Neighbours | None = None  # of series that do not say which way time runs
+    first_row: tuple[float, ...] = ()  # of series without a header
     brain: Brain | None = None
     columns: list[int] | None = None  # the file's column for each of the cohort's regions, if they differ
     kept: int = 0  # time points left after scrubbing
@@ -38,11 +41,11 @@ class Inspected:
 
 
 def inspect(run: Run, kind: str, parcels: Parcels | None, denoise: Settings | None) -> Inspected:
+    if kind == "matrix":
+        return _inspect_matrix(run)
     seen = _inspect_series(run) if kind == "series" else _inspect_image(run, parcels)
     if seen.length < SHORTEST:
-        hint = (
-            "one row a time point, so transpose it if it has one row a region" if kind == "series" else "the whole run"
-        )
+        hint = "the whole run" + ", or set `layout: region_by_time` if it is transposed" * (kind == "series")
         raise InputError(f"{run.path} has {seen.length} time points, and {SHORTEST} are the least. Give {hint}.")
     confounds = Confounds(run.confounds, seen.length)
     seen.kept, seen.motion = seen.length, confounds.mean_displacement()
@@ -72,22 +75,26 @@ def _fingerprint(values: np.ndarray) -> str:
 
 
 def _inspect_series(run: Run) -> Inspected:
-    values, names = read_series(run.path)
+    values, names, tr, oriented = read_series(run.path, run.layout)
+    run.tr = run.tr or tr
     filled = ~np.isnan(values[0])
     if filled.sum() < 2:
         raise InputError(f"{run.path} has fewer than two regions that vary over time. Extract its series again.")
-    values = values[:, filled]
-    fingerprint = _fingerprint(np.sort(values, axis=1))  # whatever the order of the columns
-    return Inspected(run, len(values), filled, fingerprint, names, names is None and _looks_transposed(values))
+    fingerprint = _fingerprint(np.sort(values[:, filled], axis=1))  # whatever the order of the columns
+    neighbours = None if oriented else Neighbours.of(values)
+    return Inspected(
+        run, len(values), filled, fingerprint, names, neighbours, () if names else tuple(values[0, filled])
+    )
 
 
-def _looks_transposed(values: np.ndarray) -> bool:
-    """BOLD is smooth in time. A wide matrix that is far smoother along its rows has time there."""
-    if values.shape[1] <= values.shape[0]:
-        return False
-    x = values - values.mean(axis=0)
-    x -= x.mean(axis=1, keepdims=True)
-    return bool((x[:, 1:] * x[:, :-1]).sum() - (x[1:] * x[:-1]).sum() > 0.3 * (x * x).sum())
+def _inspect_matrix(run: Run) -> Inspected:
+    """A matrix does not say how long its scan was, so its length is 0."""
+    matrix = read_correlations(run.path, str(run.layout))
+    filled = ~np.isnan(np.diag(matrix.values))
+    if filled.sum() < 2:
+        raise InputError(f"{run.path} holds no correlations. Compute them again.")
+    fingerprint = _fingerprint(np.sort(matrix.values[np.isfinite(matrix.values)]))
+    return Inspected(run, 0, filled, fingerprint, matrix.names, checksums={run.path: checksum(run.path)})
 
 
 def _inspect_image(run: Run, parcels: Parcels | None) -> Inspected:

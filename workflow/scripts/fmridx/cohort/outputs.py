@@ -38,11 +38,13 @@ def subject_cells(members: list[Member], simulated: bool) -> pd.DataFrame:
 
 def write_cohort(name: str, listing: Listing, members: list[Member], masks: dict[str, Brain], root: Path) -> None:
     folder, cells = root / COHORTS / name, subject_cells(members, listing.simulated)
-    regions = [(region.label, region.name, *(region.centre or ("", "", ""))) for region in listing.regions]
+    regions = [
+        (region.label, region.name, *(region.centre or ("", "", "")), region.network) for region in listing.regions
+    ]
     inputs = [(m.subject.id, *entry) for m in members for run in m.runs for entry in run.checksums.items()]
     write_rows(folder / "excluded.tsv", ["subject", "reason"], listing.excluded)
     write_rows(folder / "counts.tsv", ["step", "subjects"], listing.counts)
-    write_rows(folder / "regions.tsv", ["label", "name", "x", "y", "z"], regions)
+    write_rows(folder / "regions.tsv", ["label", "name", "x", "y", "z", "network"], regions)
     write_rows(folder / "inputs.tsv", ["subject", "file", "sha256"], inputs)
     write_rows(folder / "subjects.tsv", list(cells.columns), cells.to_numpy().tolist())
     write_json(root / STEPS / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, root / STEPS))

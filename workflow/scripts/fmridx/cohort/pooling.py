@@ -38,7 +38,7 @@ class Built:
 def join_cohorts(name: str, names: list[str], root: Path) -> tuple[Listing, list[Member], Orders]:
     parts = [_read(member, root) for member in names]
     members = [member for part in parts for member in part.members]
-    kind = "bold" if all(part.summary["kind"] == "bold" for part in parts) else "series"
+    kind = min((part.summary["kind"] for part in parts), key=["matrix", "series", "bold"].index)  # what all can give
     listing = Listing(f"cohort {name}", kind, [member.subject for member in members])
     listing.simulated = any(part.summary["simulated"] for part in parts)
     listing.counts = [(f"from {part.name}", len(part.members)) for part in parts]
@@ -68,8 +68,8 @@ def _read(name: str, root: Path) -> Built:
         subject = Subject(row["subject"], columns, runs, int(row["label"]) if row["label"] else None)
         members.append(Member(subject, scan["kind"], scan["denoise"]))
     regions = [
-        Region(int(label), region, list(map(float, centre)) if all(centre) else None)
-        for label, region, *centre in read_cells(folder / "regions.tsv").to_numpy()
+        Region(int(label), region, list(map(float, centre)) if all(centre) else None, network)
+        for label, region, *centre, network in read_cells(folder / "regions.tsv").to_numpy()
     ]
     atlas = read_json(work / "sets" / f"{summary['series']['all']}.json") if regions else {}
     return Built(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from fmridx.series import correlation_matrix
 from fmridx.stats import LEVEL
 
 COLUMNS = ["variable", "patients", "controls", "test", "p", "missing"]
@@ -50,7 +51,7 @@ def _categories(*groups: pd.Series) -> list[Any]:
 
 def region_coverage(series: list[np.ndarray], regions: pd.DataFrame) -> pd.DataFrame:
     """Each region's label and name, the subjects in whom it is `empty`, and the share `covered`."""
-    empty = np.sum([np.isnan(x[0]) for x in series], axis=0)
+    empty = np.sum([np.isnan(x).all(axis=0) for x in series], axis=0)
     return regions[["label", "name"]].assign(empty=empty, covered=1 - empty / len(series))
 
 
@@ -65,7 +66,7 @@ def motion_dependence(series: list[np.ndarray], motion: Any) -> dict[str, Any]:
     upper = np.triu_indices(series[0].shape[1], 1)
     n, sx, sy, sxx, syy, sxy = sums = np.zeros((6, len(upper[0])))
     for i in known:
-        edges = np.corrcoef(series[i].T)[upper]
+        edges = correlation_matrix(series[i])[upper]
         present = np.isfinite(edges)
         x, y = np.nan_to_num(edges), (motion[i] - motion[known[0]]) * present
         sums += [present, x, y, x * x, y * y, x * y]

@@ -9,6 +9,7 @@ from fmridx.cohort.denoising import denoise
 from fmridx.files import PathLike, read_json
 from fmridx.series import SeriesSet
 from fmridx.sources.listing import Settings
+from fmridx.sources.reading.correlations import read_correlations
 from fmridx.sources.reading.images import (
     Grid,
     open_scan,
@@ -63,18 +64,27 @@ def read_parcels(atlas: PathLike, labels: list[int]) -> Parcels:
 
 def _scan_series(scan: Settings, parcels: Parcels | None) -> np.ndarray:
     """Several runs are each standardised, then joined. A region that is empty in one is empty in all."""
+    if scan["kind"] == "matrix":
+        return _mean_correlations(scan["runs"])
     runs = []
     for run in scan["runs"]:
         if scan["kind"] == "bold" and parcels:
             series, mean_signal = _region_means(run, parcels)
         else:
-            series = read_series(run["path"]).values[:, run["columns"] or slice(None)]
+            series = read_series(run["path"], run["layout"]).values[:, run["columns"] or slice(None)]
             mean_signal = np.nanmean(series, axis=1)
         runs.append(denoise(series, mean_signal, run, scan["denoise"]) if scan["denoise"] else series)
     if len(runs) == 1:
         return runs[0]
     joined = np.concatenate([standardise(run) for run in runs])
     return np.where(np.isnan(joined).any(axis=0), np.nan, joined)
+
+
+def _mean_correlations(runs: list[Settings]) -> np.ndarray:
+    """The runs' ready-made matrices, averaged."""
+    orders = [run["columns"] or slice(None) for run in runs]
+    matrices = [read_correlations(run["path"], run["layout"]).values for run in runs]
+    return np.mean([matrix[order][:, order] for matrix, order in zip(matrices, orders, strict=True)], axis=0)
 
 
 def _region_means(run: Settings, parcels: Parcels) -> tuple[np.ndarray, np.ndarray]:

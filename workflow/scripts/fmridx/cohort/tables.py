@@ -44,6 +44,8 @@ def _typed(name: str, column: pd.Series) -> pd.Series:
 
 
 def read_regions(path: PathLike) -> pd.DataFrame:
-    """regions.tsv, with NaN for unknown coordinates."""
-    cells = read_cells(path).astype({"label": int})
-    return cells.assign(**{axis: pd.to_numeric(cells[axis]).astype(float) for axis in "xyz"})
+    """regions.tsv, with NaN for unknown coordinates. A name that regions share gains each one's label."""
+    cells = read_cells(path)
+    names = cells["name"].mask(cells["name"].duplicated(keep=False), cells["name"] + " (" + cells["label"] + ")")
+    centres = {axis: pd.to_numeric(cells[axis]).astype(float) for axis in "xyz"}
+    return cells.astype({"label": int}).assign(name=names, **centres)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fmridx.series import SeriesSet
+from fmridx.series import SeriesSet, correlation_matrix, is_correlation_matrix
 from fmridx.stats.scaling import standardise
 from fmridx.threads import parallel
 
 _LEAST_SHRINKAGE = 1e-3  # keeps even a very long band-passed run invertible
+_MATRIX_SHRINKAGE = 0.1  # scikit-learn's default, for a matrix whose series are not at hand
 
 
 def to_pairs(matrix: np.ndarray) -> np.ndarray:
@@ -24,39 +25,55 @@ def from_pairs(pairs: np.ndarray) -> np.ndarray:
 
 
 def pair_features(measure: Callable[[np.ndarray], np.ndarray], scans: SeriesSet) -> np.ndarray:
-    """(subject, pair): one of the measures below, for every subject."""
+    """(subject, pair): one of the measures below, for every subject.
+
+    If some have only a matrix, all are reduced to one, so that the shrinkage does not tell who they are.
+    """
+    subjects = map(correlation_matrix, scans.series) if scans.has_matrices else scans.series
     with parallel() as threaded:
-        return np.array(list(threaded(measure, scans.series)))
+        return np.array(list(threaded(measure, subjects)))
 
 
 def correlation(series: np.ndarray) -> np.ndarray:
-    scaled, present = _varying_regions(series)
-    return _spread(scaled.T @ scaled / len(scaled), present)
+    return to_pairs(correlation_matrix(series))
 
 
 def shrunk_correlation(series: np.ndarray) -> np.ndarray:
-    scaled, present = _varying_regions(series)
-    return _spread(_ledoit_wolf(scaled), present)
+    return _spread(*_shrunk(series))
 
 
 def partial_correlation(series: np.ndarray) -> np.ndarray:
     """From the shrunk correlation, since a band-passed run's own is singular."""
-    scaled, present = _varying_regions(series)
-    precision = np.linalg.inv(_ledoit_wolf(scaled))
+    shrunk, present = _shrunk(series)
+    precision = np.linalg.inv(shrunk)
     scale = np.sqrt(np.diag(precision))
     return _spread(-precision / np.outer(scale, scale), present)
 
 
-def _varying_regions(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    present = np.ptp(series, axis=0) > 0
-    return standardise(series[:, present]), present
+def _shrunk(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A positive definite correlation matrix of the regions that are present, and which those are."""
+    matrix = correlation_matrix(series)
+    present = ~np.isnan(np.diag(matrix))
+    matrix = matrix[np.ix_(present, present)]
+    if is_correlation_matrix(series):
+        matrix, shrinkage = _without_negative_eigenvalues(matrix), _MATRIX_SHRINKAGE
+    else:
+        shrinkage = _ledoit_wolf(standardise(series[:, present]))
+    return (1 - shrinkage) * matrix + shrinkage * np.eye(len(matrix)), present
 
 
-def _ledoit_wolf(scaled: np.ndarray) -> np.ndarray:
+def _ledoit_wolf(scaled: np.ndarray) -> float:
     from sklearn.covariance import ledoit_wolf_shrinkage  # slow to import, and correlation needs none
 
-    shrinkage = max(ledoit_wolf_shrinkage(scaled, assume_centered=True), _LEAST_SHRINKAGE)
-    return (1 - shrinkage) * (scaled.T @ scaled) / len(scaled) + shrinkage * np.eye(scaled.shape[1])
+    return max(ledoit_wolf_shrinkage(scaled, assume_centered=True), _LEAST_SHRINKAGE)
+
+
+def _without_negative_eigenvalues(matrix: np.ndarray) -> np.ndarray:
+    """Rounding and thresholds give a ready-made matrix some, and no true correlation matrix has any."""
+    values, vectors = np.linalg.eigh(matrix)
+    root = vectors * np.sqrt(values.clip(min=0))
+    root /= np.linalg.norm(root, axis=1, keepdims=True)
+    return root @ root.T
 
 
 def _spread(matrix: np.ndarray, present: np.ndarray) -> np.ndarray:

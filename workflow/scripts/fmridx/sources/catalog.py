@@ -26,7 +26,7 @@ SOURCES = {
     "abide": Source("abide", (), (*SELECTION, *IMAGES, "sample", "scans")),
     "adhd200": Source("adhd200", ("site",), (*SELECTION, *IMAGES, "folder", "scans")),
     "cobre": Source("cobre", (), (*SELECTION, *IMAGES, "scans")),
-    "sheet": Source("sheet", ("sheet",), (*SELECTION, *IMAGES, "group_column", "scans")),
+    "sheet": Source("sheet", ("sheet",), (*SELECTION, *IMAGES, "group_column", "scans", "layout")),
     "fmriprep": Source("derivatives", ("folder",), (*SELECTION, *IMAGES, *DERIVATIVES, "scans")),
     "xcpd": Source("derivatives", ("folder",), (*SELECTION, *DERIVATIVES, "parcellation", "scans")),
     "simulated": Source("", (), ("site", "subjects", "filter", "denoise", *IMAGES, "scans")),
@@ -66,13 +66,9 @@ def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need
         listing.denoise = cohort["denoise"]
     for run in (run for subject in listing.subjects for run in subject.runs):
         run.tr = run.tr or cohort["tr"]
-    if cohort["scans"] not in (None, listing.kind):
+    if cohort["scans"] not in (None, "bold" if listing.kind == "bold" else "series"):
         listing.problems.append(f"Cohort {name}: the source `{source}` has no `scans: {cohort['scans']}`. Remove it.")
-    if (
-        listing.kind == "series"
-        and not simulated
-        and (cohort["mask"] or cohort["atlas"].lower() not in ("aal", "none"))
-    ):
+    if listing.kind != "bold" and not simulated and (cohort["mask"] or cohort["atlas"].lower() not in ("aal", "none")):
         listing.problems.append(
             f"Cohort {name}: `atlas` and `mask` apply only to 4D scans. Remove them; `regions` names the "
             "columns of series, and `abide.atlas` chooses ABIDE's."

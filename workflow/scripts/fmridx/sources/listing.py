@@ -7,6 +7,7 @@ from typing import Any
 from fmridx.files import PathLike, read_json, write_json
 
 Settings = dict[str, Any]
+MATRIX_LAYOUTS = ("correlation", "fisher_z")
 
 
 @dataclass
@@ -15,6 +16,7 @@ class Run:
     tr: float | None = None
     mask: str | None = None
     confounds: str | None = None
+    layout: str | None = None  # of series or a matrix, as the cohort's setting of that name
 
 
 @dataclass
@@ -30,12 +32,13 @@ class Region:
     label: int
     name: str
     centre: list[float] | None = None  # millimetres
+    network: str = ""
 
 
 @dataclass
 class Listing:
     origin: str  # the sheet or service, for messages
-    kind: str  # "series" or "bold"
+    kind: str  # "series", "matrix" or "bold"
     subjects: list[Subject]
     public: bool = False  # the user cannot mend the files, so a bad one is an exclusion
     denoise: bool = False

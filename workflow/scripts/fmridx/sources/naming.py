@@ -9,7 +9,7 @@ from fmridx.sources.reading.regions import read_regions_table
 
 def name_regions(listing: Listing, cohort: Settings, study: Settings, need_regions: bool) -> None:
     table = read_regions_table(cohort["regions"]) if cohort["regions"] else []
-    if listing.kind == "series":
+    if listing.kind != "bold":
         listing.regions = table or listing.regions
         return
     if not need_regions or fold(cohort["atlas"]) == "none":
@@ -26,3 +26,4 @@ def name_regions(listing: Listing, cohort: Settings, study: Settings, need_regio
     for region in listing.regions:
         if region.label in given:
             region.centre = given[region.label].centre or region.centre
+            region.network = given[region.label].network

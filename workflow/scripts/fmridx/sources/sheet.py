@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fmridx.errors import InputError
 from fmridx.sources.choosing.selection import select
-from fmridx.sources.listing import Listing, Settings
+from fmridx.sources.listing import MATRIX_LAYOUTS, Listing, Settings
 from fmridx.sources.reading.participants import merge_rows, read_participants
 
 SCAN_COLUMNS = {"series": "timeseries", "bold": "bold"}
@@ -23,5 +23,18 @@ def sheet(cohort: Settings, study: Settings) -> Listing:
         )
     subjects = merge_rows(table, SCAN_COLUMNS[kinds[0]])
     listing = Listing(str(table.path), kinds[0], subjects, denoise="confounds" in filled, problems=table.problems)
+    _set_layout(listing, cohort)
     select(listing, cohort)
     return listing
+
+
+def _set_layout(listing: Listing, cohort: Settings) -> None:
+    if cohort["layout"] and listing.kind == "bold":
+        listing.problems.append(f"`layout` describes `timeseries` files, and {listing.origin} has 4D scans. Remove it.")
+        return
+    for run in (run for subject in listing.subjects for run in subject.runs):
+        run.layout = cohort["layout"]
+    if cohort["layout"] in MATRIX_LAYOUTS:
+        listing.kind, listing.denoise = "matrix", False
+        if cohort["denoise"]:
+            raise InputError(f"The matrices of {listing.origin} cannot be denoised. Remove the cohort's `denoise`.")

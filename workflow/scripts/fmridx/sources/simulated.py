@@ -12,6 +12,7 @@ from fmridx.sources.simulating import brain
 from fmridx.threads import progress
 
 TR = 2.0
+NETWORKS = ("Front", "Middle", "Back")  # the regions lie in this order
 
 
 def region_names(regions: int) -> list[str]:
@@ -46,8 +47,9 @@ def simulate(cohort: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     columns = ["subject", "group", "timeseries" if as_series else "bold", "site", "age", "sex", "motion", "tr"]
     write_table(folder / "subjects.tsv", pd.DataFrame(rows, columns=columns))
+    networks = [NETWORKS[len(NETWORKS) * region // regions] for region in range(regions)]
     table = pd.DataFrame(brain.region_centres(regions).round(1), columns=list("xyz"))
-    write_table(folder / "atlas.tsv", table.assign(label=table.index + 1, name=region_names(regions)))
+    write_table(folder / "atlas.tsv", table.assign(label=table.index + 1, name=region_names(regions), network=networks))
     with whole(folder / "atlas.nii") as partial:
         _save_image(partial, labels)
 

@@ -16,6 +16,11 @@ def heading_key(text: str) -> str:
     return re.sub(r"[\s_\-]+", "_", fold(text))
 
 
+def bare(text: str) -> str:
+    """Only the letters and digits, so that `Age (years)`, `age_years` and `AgeYears` are one heading."""
+    return re.sub(r"[\W_]+", "", fold(text))
+
+
 def subject_key(text: str) -> str:
     """The form in which IDs are compared: `sub-007`, `007`, `7` and `7.0` are one subject."""
     key = re.sub(r"^'?(sub[-_])?", "", fold(text))
