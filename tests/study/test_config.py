@@ -45,6 +45,36 @@ def test_ids_and_group_names_stay_as_typed(load):
     assert [cohort["cohorts"]["a"][key] for key in ("control", "patient", "subjects")] == ["no", "01", ["0050002", "7"]]
 
 
+@pytest.mark.parametrize("name", ["01", "1", "NO", "on", "True", "1.10", "1_2", "0x1F", "2024-01-02", "null"])
+def test_names_stay_as_typed(load, name):
+    config = load(
+        f"cohorts:\n  {name}: {{source: simulated, site: [{name}]}}\n  both: {{source: pooled, cohorts: [{name}]}}\n"
+        f"analyses:\n  {name}: {{features: tangent, classifier: logistic, cohorts: [{name}]}}\n"
+        + f"primary: {name}\n"
+        * (name != "null")
+    )
+    assert list(config["cohorts"]) == [name, "both"] and list(config["analyses"]) == [name]
+    assert config["cohorts"]["both"]["cohorts"] == config["cohorts"][name]["site"] == [name]
+    assert config["primary"] == name or name == "null"
+
+
+def test_names_that_yaml_takes_for_one_stay_apart_and_the_command_line_still_wins(tmp_path):
+    path = tmp_path / "study.yaml"
+    path.write_text("seed: 1\ncohorts: {01: {source: sheet, sheet: a}, 1: {source: sheet, sheet: b}}")
+    config = study_config(yaml.safe_load(path.read_text()) | {"seed": 2}, [path])
+    assert {name: cohort["sheet"] for name, cohort in config["cohorts"].items()} == {"01": "a", "1": "b"}
+    assert config["seed"] == 2
+
+
+@pytest.mark.parametrize("content", [b"cohorts:\n\ta: 1", b"- a\n- b", b"just words", b"seed: \xe9", b"[a]: 1"])
+def test_a_broken_default_config_is_named(content, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config/config.yaml").write_bytes(content)
+    with pytest.raises(InputError, match="config/config.yaml"):
+        study_config({}, [])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -10,6 +10,8 @@ The public names load on first use, because every job pays for what this module 
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.2.0"
+
 _HOMES = {
     "TwoStep": "features.two_step.estimator",
     "embed_lle": "features.lle.embedding",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from fmridx.errors import InputError
 from fmridx.limits import MAX_RADIUS, embedding_megabytes
 from fmridx.sources.catalog import misplaced_settings
 from fmridx.study.analyses import DEFAULT_ANALYSES, VOLUME_FEATURES
-from fmridx.study.schema import config_schema, conform, mistakes, read_schema, suggestion
+from fmridx.study.schema import config_schema, conform, mistakes, read_schema, suggestion, text_settings
 
 Config = dict[str, Any]
 DEFAULT_CONFIG = Path("config/config.yaml")
@@ -102,7 +103,7 @@ def _analysis_problems(analysis: Config) -> Iterator[str]:
 
 
 class _AsTyped(yaml.SafeLoader):
-    """Keeps as text what YAML 1.1 would misread: `0050002` (as octal), `1_2` (as 12), `no` (as false)."""
+    """Keeps as text what YAML 1.1 would misread: `0050002` (as octal), `1_2` (as 12), `NO` (as false), `1.10`."""
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         if node.tag.endswith(":int") and not re.fullmatch(r"0|-?[1-9]\d*", node.value):
@@ -115,27 +116,44 @@ class _AsTyped(yaml.SafeLoader):
             if keys.count(key.value) > 1:
                 where = f"{key.start_mark.name}, line {key.start_mark.line + 1}"
                 raise InputError(f"{where}: `{key.value}` is given twice. Keep one.")
-            if key.value.lower() in ("control", "patient") and isinstance(value, yaml.ScalarNode):
-                value.tag = value.tag if value.tag.endswith(":null") else "tag:yaml.org,2002:str"
+            texts = [] if key.tag.endswith(":merge") else [key]
+            if str(key.value).lower() in text_settings() and not value.tag.endswith(":null"):
+                texts += value.value if isinstance(value, yaml.SequenceNode) else [value]
+            for text in texts:
+                if isinstance(text, yaml.ScalarNode):
+                    text.tag = self.DEFAULT_SCALAR_TAG
         return super().construct_mapping(node, deep)
 
 
 def _read(path: str | Path) -> Config:
-    with Path(path).open("rb") as stream:
-        return yaml.load(stream, _AsTyped) or {}
+    try:
+        with Path(path).open("rb") as stream:
+            content = yaml.load(stream, _AsTyped) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} cannot be read as a config. {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} holds no settings. Write each as `name: value`.")
+    return content
 
 
 def _restore_text(given: Config, files: Sequence[str | Path]) -> Config:
-    """Put back what the user typed wherever a value still stands as a plain YAML reader took it."""
+    """Snakemake has read the files with a plain YAML reader. Put back the names and values that the user typed,
+    except where the command line has replaced them."""
 
     def restore(value: Any, plain: Any, typed: Any) -> Any:
-        if isinstance(value, dict) and isinstance(plain, dict):
-            return {key: restore(item, plain.get(key), typed.get(key)) for key, item in value.items()}
-        return typed if value == plain else value
+        if value == plain:
+            return typed
+        if not all(isinstance(part, dict) for part in (value, plain, typed)):
+            return value
+        keys = {name: name if name in plain else yaml.safe_load(name) for name in typed}  # as the plain reader has them
+        restored = {
+            name: restore(value[key], plain.get(key), typed[name]) for name, key in keys.items() if key in value
+        }
+        return restored | {key: item for key, item in value.items() if key not in keys.values()}
 
-    for path in files:
-        given = restore(given, yaml.safe_load(Path(path).read_bytes()), _read(path))
-    return given
+    typed: Config = reduce(_merge, map(_read, files), {})
+    plain: Config = reduce(_merge, (yaml.safe_load(Path(path).read_bytes()) or {} for path in files), {})
+    return restore(given, plain, typed)
 
 
 def _merge(base: Config, given: Config) -> Config:

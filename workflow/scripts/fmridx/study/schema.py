@@ -25,6 +25,27 @@ def config_schema() -> Schema:
     return methods | {"properties": read_schema("inputs")["properties"] | methods["properties"]}
 
 
+@cache
+def text_settings() -> frozenset[str]:
+    """The names of the settings that take only text, or a list of it."""
+
+    def within(schema: Any) -> Iterator[str]:
+        if isinstance(schema, dict):
+            for name, part in schema.get("properties", {}).items():
+                kinds = {*_kinds(part), *_kinds(part.get("items", {}))}
+                if kinds - {"array", "null"} == {"string"}:
+                    yield name
+                yield from within(part)
+            yield from within(schema.get("additionalProperties"))
+
+    return frozenset(within(config_schema()))
+
+
+def _kinds(schema: Schema) -> list[str]:
+    kinds = schema.get("type", [])
+    return [kinds] if isinstance(kinds, str) else kinds
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     choices = [str(choice) for choice in choices]
     close = difflib.get_close_matches(word.lower(), choices, n=1)
@@ -33,8 +54,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 def conform(value: Any, schema: Schema) -> Any:
     """`value` with defaults filled in, and with what was typed loosely read as the schema means it."""
-    kinds = schema.get("type", [])
-    kinds = [kinds] if isinstance(kinds, str) else kinds
+    kinds = _kinds(schema)
     if value is None:
         value = copy.deepcopy(schema.get("default"))
     if isinstance(value, dict):
