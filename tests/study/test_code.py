@@ -7,7 +7,7 @@ from fmridx.study import code
 
 FILES = {
     "job.py": '"""A job."""\nfrom fmridx.maths import double\nfrom fmridx import whole\nprint(double(1), whole.ONE)\n',
-    "catching.py": "from fmridx.maths import double\ntry:\n    double(1)\nexcept ValueError as e:\n    print(e)\n",
+    "catching.py": "from fmridx.maths import double\ntry:\n    double(1)\nexcept InputError as e:\n    print(e)\n",
     "fmridx/__init__.py": "",
     "fmridx/whole.py": "ONE = 1\n",
     "fmridx/lazy.py": "def offset():\n    return 10\n",

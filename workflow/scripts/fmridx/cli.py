@@ -1,10 +1,15 @@
 """The `fmridx` command: the packaged workflow, run in the current folder."""
 
+import gc
+import io
 import os
 import sys
+from contextlib import redirect_stderr
 from pathlib import Path
 
+from fmridx import __version__
 from fmridx.bundle import RESOURCES, ROOT, WORKFLOW
+from fmridx.runner.logs import RELAYED
 
 USAGE = """\
 usage: fmridx init
@@ -12,6 +17,9 @@ usage: fmridx init
 
 fmridx init                     write a starter config/config.yaml and subjects.tsv here
 fmridx --cores 2                run config/config.yaml, or the demo if there is none
+fmridx --cores 2 --verbose      the same, with all of Snakemake's output
+fmridx --dry-run                list the jobs, and run none
+fmridx --version
 
 Targets: all (the default), cohorts, accuracy, paper_tables.
 Packaged, and usable from any folder:
@@ -24,13 +32,36 @@ STARTERS = {"config/config.yaml": "starter-config.yaml", "subjects.tsv": "starte
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments in (["-h"], ["--help"]):
+    if {"-h", "--help"} & set(arguments):
         print(USAGE)
+    elif {"-v", "--version"} & set(arguments):
+        print(f"fmridx {__version__}")
     elif arguments == ["init"]:
         initialise()
     else:
-        packaged = ["--snakefile", WORKFLOW / "Snakefile", "--workflow-profile", ROOT / "profiles" / "default"]
-        os.execv(sys.executable, [sys.executable, "-m", "snakemake", *map(locate, arguments), *map(str, packaged)])
+        sys.exit(0 if run(arguments) else 1)
+
+
+def run(arguments: list[str]) -> bool:
+    """Hand the arguments to Snakemake. Unless they ask for its own output, show ours."""
+    gc.set_threshold(100_000)  # starting makes many objects and little garbage
+    from snakemake.cli import args_to_api, parse_args
+    from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
+
+    from fmridx.runner import terminal
+
+    LoggerPluginRegistry().register_plugin("fmridx", terminal)
+    packaged = ["--snakefile", str(WORKFLOW / "Snakefile"), "--workflow-profile", str(ROOT / "profiles" / "default")]
+    passed = [locate(argument) for argument in arguments if argument != "--verbose"]
+    try:
+        with redirect_stderr(io.StringIO()) as remarks:  # which profiles are in use
+            parser, options = parse_args([*passed, *packaged])
+    except SystemExit:
+        sys.exit(f"{remarks.getvalue().rpartition('error: ')[2].strip()}\nSee `fmridx --help`.")
+    if "--verbose" not in arguments and not options.dryrun and not options.logger:
+        options.logger = ["fmridx"]
+        os.environ[RELAYED] = "1"
+    return args_to_api(options, parser)
 
 
 def initialise() -> None:

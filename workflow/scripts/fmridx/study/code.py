@@ -32,31 +32,33 @@ class Name(NamedTuple):
 class Definition:
     """The top-level statements that give a name its meaning."""
 
-    module: Path
     logic: list[str] = field(default_factory=list)  # the syntax tree, flattened
     messages: list[str] = field(default_factory=list)  # the text in its `raise` statements
+    words: set[str] = field(default_factory=set)  # every name in it, local or not
     uses: set[Name] = field(default_factory=set)
-    keeps_errors: bool = False  # it catches an error and goes on, so a message may end up in a result
+    keeps_errors: bool = False  # it catches an InputError and goes on, so a message may end up in a result
 
     def add(self, node: Any, raising: bool = False) -> None:
-        if isinstance(node, ast.Name):
+        kind = type(node)
+        if kind is ast.Name:
             self.logic.append(node.id)
-            self.uses.add(Name(self.module, node.id))
-        elif isinstance(node, ast.Constant):
-            (self.messages if raising and isinstance(node.value, str) else self.logic).append(repr(node.value))
-        elif isinstance(node, list):
+            self.words.add(node.id)
+        elif kind is ast.Constant:
+            (self.messages if raising and type(node.value) is str else self.logic).append(repr(node.value))
+        elif kind is list:
             for item in node:
-                if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)):  # not a docstring
+                if not (type(item) is ast.Expr and type(item.value) is ast.Constant):  # not a docstring
                     self.add(item, raising)
             self.logic.append("]")
         elif isinstance(node, ast.AST):
-            if isinstance(node, ast.Import | ast.ImportFrom):
+            if kind is ast.Import or kind is ast.ImportFrom:
                 self.uses.update(name for alias in node.names for name in _imported(node, alias))
-            elif isinstance(node, ast.ExceptHandler) and node.name and not isinstance(node.body[-1], ast.Raise):
-                self.keeps_errors = True
-            self.logic.append(type(node).__name__)
-            for part in node._fields:
-                self.add(getattr(node, part, None), raising or isinstance(node, ast.Raise))
+            elif kind is ast.ExceptHandler and node.name and type(node.body[-1]) is not ast.Raise:
+                self.keeps_errors |= "InputError" in ast.unparse(node.type)
+            self.logic.append(kind.__name__)
+            for part in kind._fields:
+                if part != "ctx":
+                    self.add(getattr(node, part, None), raising or kind is ast.Raise)
         else:
             self.logic.append(repr(node))
 
@@ -91,7 +93,7 @@ def _digest(name: Name, with_messages: bool) -> str:
 
 @cache
 def _definition(name: Name) -> Definition:
-    statements, definition = _statements(name.module), Definition(name.module)
+    statements, definition = _statements(name.module), Definition()
     definition.uses.add(Name(name.module, ON_IMPORT))
     if name.name == EVERYTHING:
         definition.uses.update(Name(name.module, defined) for defined in statements)
@@ -99,6 +101,7 @@ def _definition(name: Name) -> Definition:
         definition.uses.update(_imported_modules(name.module))
     for statement in statements.get(name.name, []):
         definition.add(statement)
+    definition.uses.update(Name(name.module, word) for word in definition.words if word in statements)
     return definition
 
 

@@ -37,6 +37,13 @@ def study_config(given: Config, files: Sequence[str | Path]) -> Config:
     return load_config(given, source=", ".join(map(str, files)) or "config")
 
 
+def is_demo(given: Config, config: Config) -> bool:
+    """Whether the run is the demo only because nobody named another study."""
+    named = "cohorts" in {str(key).lower() for key in given}
+    own = DEFAULT_CONFIG.exists() and not DEFAULT_CONFIG.samefile(ROOT / DEFAULT_CONFIG)
+    return not named and not own and all(cohort["source"] == "simulated" for cohort in config["cohorts"].values())
+
+
 def load_config(given: Config, source: str = "config") -> Config:
     """Validate, and fill in every default."""
     schema = config_schema()
