@@ -73,11 +73,11 @@ def test_an_athena_folder_is_read_as_it_is(tmp_path):
     for subject in (10001, 10002, 10003):
         (tmp_path / f"00{subject}").mkdir()
         scan = tmp_path / f"00{subject}" / f"sfnwmrda00{subject}_session_1_rest_1.nii.gz"
-        synthetic.image(synthetic.bold(subject)).to_filename(scan)
+        synthetic.image(synthetic.bold(subject), tr=3 if subject == 10002 else 1).to_filename(scan)
     built = build(tmp_path, {"source": "adhd200", "site": "KKI", "folder": str(tmp_path), "atlas": "none"})
     assert built.subjects[["subject", "group", "sex", "tr"]].to_numpy().tolist() == [
         ["0010001", "control", "male", 2.5],
-        ["0010002", "adhd", "female", 2.5],
+        ["0010002", "adhd", "female", 3],
     ]
     assert np.isnan(built.subjects["age"][1]) and set(built.excluded) == {"0010003", "0010004"}
     np.testing.assert_allclose(built.waveforms(0), synthetic.bold(10001)[synthetic.BRAIN].T, rtol=1e-6)

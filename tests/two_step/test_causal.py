@@ -17,23 +17,23 @@ def test_path_sums_add_powers_and_tend_to_the_total():
     np.testing.assert_allclose(causal.total_influence(influences), causal.path_sum(influences, 200), atol=1e-12)
 
 
-@pytest.mark.parametrize("length", [120, 121])
-def test_noise_features_match_scipy(length):
-    (series,) = instantaneous_series(TRUTH, [length], np.random.default_rng(0))
+def test_noise_features_match_scipy():
+    (series,) = instantaneous_series(TRUTH, [5000], np.random.default_rng(0))
+    series = band_pass(series)
     expected = stats.zscore(series) @ (np.eye(12) - TRUTH).T
-    hertz, power = signal.periodogram(expected, fs=1 / 2.5, axis=0)
-    inner = (hertz > 0) & (hertz < 0.1999)
+    frequency, power = signal.welch(expected, window="boxcar", nperseg=20, noverlap=19, axis=0)
     np.testing.assert_allclose(causal.noise(series, TRUTH), expected, atol=1e-12)
     np.testing.assert_allclose(causal.noise_variance([series], TRUTH[None])[0], expected.var(axis=0))
-    curvature = causal.noise_curvature([series], TRUTH[None], [2.5])[0]
-    np.testing.assert_allclose(curvature, np.polyfit(hertz[inner], power[inner], 2)[0])
+    curvature = causal.noise_curvature([series], TRUTH[None])[0]
+    np.testing.assert_allclose(curvature, np.polyfit(frequency[1:-1], power[1:-1], 2)[0], atol=0.2)
+    assert np.abs(curvature).mean() > 10
 
 
 @pytest.mark.parametrize("filler", [0.1, np.nan])
 def test_only_an_empty_region_has_no_noise(filler):
     series = instantaneous_series(TRUTH, [50], np.random.default_rng(0))
     series[0][:, 3] = filler
-    for feature in (causal.noise_variance(series, TRUTH[None]), causal.noise_curvature(series, TRUTH[None], [2])):
+    for feature in (causal.noise_variance(series, TRUTH[None]), causal.noise_curvature(series, TRUTH[None])):
         assert np.flatnonzero(np.isnan(feature)).tolist() == [3]
 
 

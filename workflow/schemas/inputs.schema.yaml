@@ -78,7 +78,7 @@ properties:
           type: [string, "null"]
           default: null
         tr:
-          description: The repetition time in seconds, for scans that have none in the sheet. It overrides image headers.
+          description: The repetition time in seconds, for scans that have none in the sheet. It overrides sidecars and image headers.
           type: [number, "null"]
           exclusiveMinimum: 0
           maximum: 30
@@ -88,7 +88,7 @@ properties:
           type: [boolean, "null"]
           default: null
         space:
-          description: The output space to read from a derivatives folder that has several.
+          description: The output space to read from a derivatives folder, if it has not exactly one MNI152 space.
           type: [string, "null"]
           default: null
         resolution:
@@ -107,6 +107,13 @@ properties:
           description: The atlas to read from an XCP-D folder that has several, such as `4S156Parcels`.
           type: [string, "null"]
           default: null
+        entities:
+          description: 'The version of each scan to read from a derivatives folder that has several, by the keys in their names, as in `{acq: mb, rec: norm}`.'
+          type: object
+          default: {}
+          additionalProperties:
+            description: A label, `none` for names without the key, or a list of labels to join as runs.
+            type: [string, integer, array]
         holdout:
           description: The sizes of the seeded split for the `holdout` protocol. By default the sheet's `partition` column decides, or else about 30% of each site and group is held out.
           type: [object, "null"]

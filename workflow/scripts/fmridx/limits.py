@@ -1,11 +1,27 @@
 """How large an input may be, and the memory that it needs. The Snakefile imports this, so it stays light."""
 
+import math
+
 from fmridx.errors import InputError
 
 MAX_SUBJECTS = 10_000
 MAX_REGIONS = 1_200
 MAX_VOXELS = 1_000_000
 MAX_RADIUS = 4
+MAX_SCAN_GRID = 25_000_000  # voxels in one volume of a 4D scan; a whole head at 0.7 mm has 21 million
+MAX_VOLUME_GRID = 100_000_000  # in a mask or an atlas
+MAX_SCAN_VALUES = 10_000_000_000
+
+
+def check_image(name: str, shape: tuple[int, ...]) -> None:
+    """Refuse an image beyond the limits, from its header alone."""
+    voxels, values = math.prod(shape[:3]), math.prod(shape)
+    most = MAX_SCAN_GRID if values > voxels else MAX_VOLUME_GRID
+    if voxels > most or values > MAX_SCAN_VALUES:
+        raise InputError(
+            f"{name} has {' x '.join(map(str, shape))} values. The limits are {most:,} voxels a volume and "
+            f"{MAX_SCAN_VALUES:,} values in all: crop it, or resample it to larger voxels."
+        )
 
 
 def embedding_megabytes(voxels: int, radius: int, n_components: int, time_points: int) -> int:

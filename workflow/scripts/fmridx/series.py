@@ -1,6 +1,6 @@
 """The region series of several subjects, from which all region features are made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,12 @@ class SeriesSet:
     # Each subject's (time, region), with NaN columns for empty regions, or else a ready-made correlation matrix.
     series: list[np.ndarray]
     trs: list[float]  # each subject's repetition time in seconds, or NaN
+    # When each subject's rows were taken, in volumes, with gaps where some were dropped. Empty if none has a gap.
+    times: list[np.ndarray] = field(default_factory=list)
+
+    def take(self, rows: np.ndarray) -> "SeriesSet":
+        times = [self.times[row] for row in rows] if self.times else []
+        return SeriesSet([self.series[row] for row in rows], [self.trs[row] for row in rows], times)
 
     @property
     def has_matrices(self) -> bool:

@@ -15,6 +15,7 @@ from fmridx.cohort.pooling import join_cohorts
 from fmridx.cohort.scans import read_parcels
 from fmridx.cohort.tables import typed_subjects
 from fmridx.errors import InputError
+from fmridx.limits import check_cohort
 from fmridx.sources.choosing.selection import limit_motion
 from fmridx.sources.listing import Listing, Settings
 from fmridx.sources.reading.cells import formula_problem, heading_key, is_formula, is_missing, number, subject_key
@@ -26,6 +27,7 @@ Checks = Callable[[pd.DataFrame], list[str]]
 def build_cohort(
     name: str, listing: Listing, cohort: Settings, study: Settings, root: Path, more_checks: Checks
 ) -> None:
+    check_cohort(name, len(listing.subjects))
     denoise = study["denoise"] if listing.denoise else None
     members = [Member(subject, listing.kind, denoise) for subject in listing.subjects]
     _inspect(listing, members)
@@ -88,13 +90,9 @@ def _check_scans(listing: Listing, members: list[Member], cohort: Settings) -> B
 
 def _apply_limits(listing: Listing, members: list[Member], study: Settings) -> None:
     sound = {member.subject.id: member for member in members if member.runs and not member.problems}
-    if listing.denoise:
-        for member in sound.values():
-            drop_spent_runs(member)
-        spent = {name for name, member in sound.items() if not member.runs}
-        listing.exclude(
-            "with enough volumes to denoise", lambda s: "too few volumes left to denoise" if s.id in spent else None
-        )
+    if listing.kind != "matrix" and (listing.denoise or any(member.scrubbed for member in sound.values())):
+        reasons = {name: drop_spent_runs(member) for name, member in sound.items()}
+        listing.exclude("with enough volumes to denoise", lambda subject: reasons.get(subject.id))
     if study["max_motion"] is not None and sound:
         if not any(subject.columns.get("motion") for subject in listing.subjects):
             listing.problems.append(

@@ -80,7 +80,7 @@ def _misreading(members: list[Member], named_regions: int) -> str | None:
     starts = Counter(run.first_row for run in runs if len(set(run.first_row)) > 1)
     for first_row, count in starts.most_common(1):
         same = [run for run in runs if run.first_row == first_row]
-        if 2 * count > len(runs) and len({run.fingerprint for run in same}) > 2:
+        if 2 * count > len(runs) and len({run.digests[0].tobytes() for run in same}) > 2:
             return (
                 f"{example(same)} starts with the same numbers, which cannot be a time point. "
                 "If they are the regions' labels, start that line with #; otherwise delete it."

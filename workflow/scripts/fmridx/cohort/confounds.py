@@ -6,19 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from fmridx.errors import InputError
-from fmridx.files import read_json
 from fmridx.sources.listing import Settings
 from fmridx.sources.reading.cells import heading_key
 from fmridx.sources.reading.matrices import Matrix, read_matrix
+from fmridx.sources.reading.sidecars import read_sidecar, sidecar_of
 
 # What fMRIPrep, its versions before 1.2, and NIAK (COBRE) call each column.
 MOTION = [f"trans_{axis}|{axis}|motion_t{axis}" for axis in "xyz"] + [f"rot_?{axis}|motion_r{axis}" for axis in "xyz"]
 TISSUES = ["white_?matter|wm_avg", "csf|vent_avg"]
 COMPCOR = r"a_?comp_?cor_?\d+|compcor[\d._]*"
-GLOBAL = "global_?signal"
+COSINES = r"cosine_?\d+|slow_drift[\d._]*"
+GLOBAL = "global_?signal|global_signal_pca"
 DISPLACEMENT = "framewise_?displacement|fd"
 UNSTEADY = r"non_?steady_?state_?outlier_?\d+"
 COMPONENTS = 5
+COSINES_REACH = 1 / 128  # Hz. CompCor was computed without the slower drifts, so it cannot remove them
 
 
 class Confounds:
@@ -28,65 +30,88 @@ class Confounds:
         self.path, self.length = path, length
         self.values, names = read_matrix(path) if path else Matrix(np.empty((length, 0)), None)
         self.names = list(map(heading_key, names or [""] * self.values.shape[1]))
-
-    def columns(self, pattern: str) -> np.ndarray:
-        """(time, k): the columns whose name matches."""
-        return self.values[:, [bool(re.fullmatch(pattern, name)) for name in self.names]]
+        self.from_niak = "motion_tx" in self.names
 
     def mean_displacement(self) -> float | None:
-        known = (displacement := self.columns(DISPLACEMENT)[:, :1])[np.isfinite(displacement)]
+        known = (displacement := self._displacement())[np.isfinite(displacement)]
         return float(known.mean()) if known.size else None
 
-    def kept(self, scrub: float | None) -> np.ndarray:
-        """The indices of the volumes that are in steady state and survive scrubbing."""
+    def dropped(self, scrub: float | None) -> np.ndarray:
+        """(time,) bool: the volumes that are not yet in steady state, or that scrubbing removes."""
         if len(self.values) != self.length:
             raise InputError(
                 f"{self.path} has {len(self.values)} rows for {self.length} volumes. Give one row a volume."
             )
-        dropped = (self.columns(UNSTEADY) > 0).any(axis=1)
-        if scrub is not None:
-            # COBRE may give no displacement, but only its own flags of high motion.
-            flags = self.columns("scrub")
-            flagged = flags.size and not self.columns(DISPLACEMENT).size
-            dropped |= flags[:, 0] > 0 if flagged else self._need(DISPLACEMENT, "scrub: null")[:, 0] > scrub
-        return np.flatnonzero(~dropped)
+        dropped = (self.values[:, self._find(UNSTEADY)] > 0).any(axis=1)
+        if scrub is None:
+            return dropped
+        if np.isfinite(displacement := self._displacement()).any():
+            return dropped | (displacement > scrub)
+        if flags := self._find("scrub"):
+            return dropped | (self.values[:, flags[0]] > 0)
+        raise InputError(f"{self._lack('framewise_displacement')} Or set `denoise: {{scrub: null}}`.")
 
-    def regressors(self, settings: Settings) -> np.ndarray:
-        """(time, k): the strategy's regressors, without the global signal."""
+    def regressors(self, settings: Settings, kept: np.ndarray) -> np.ndarray:
+        """(kept time, k): the strategy's regressors, without the global signal."""
         strategy = settings["strategy"]
         if strategy == "none":
-            return np.empty((self.length, 0))
+            return np.empty((len(kept), 0))
         if strategy == "all":
-            values = self._need(".*", "strategy: none")
-            values = values[:, ~np.isnan(values).all(axis=0)]
-            values[0] = np.where(np.isnan(values[0]), values[1], values[0])  # differences start with a gap
-            return self._complete(values)
-        motion = np.hstack([self._need(pattern, "strategy: all")[:, :1] for pattern in MOTION])
+            return self._everything(kept)
+        motion = self._complete([self._need(pattern)[0] for pattern in MOTION], np.arange(self.length))
         change = np.diff(motion, axis=0)
         change = np.vstack([change[:1], change])  # as in nilearn, the first row repeats the second
-        parts = [motion, change, motion**2, change**2]
-        if strategy == "simple":
-            parts += [self._need(pattern, "strategy: motion")[:, :1] for pattern in TISSUES]
+        others = [self._need(pattern)[0] for pattern in TISSUES] if strategy == "simple" else []
         if strategy == "compcor":
-            parts.append(self._need(self._compcor(), "strategy: simple")[:, :COMPONENTS])
-        return self._complete(np.hstack(parts))
+            others = self._need(self._compcor())[:COMPONENTS]
+            others += self._find(COSINES) if settings["high_pass"] < COSINES_REACH else []
+        return np.hstack([np.hstack([motion, change, motion**2, change**2])[kept], self._complete(others, kept)])
 
-    def _complete(self, regressors: np.ndarray) -> np.ndarray:
-        if (gaps := np.flatnonzero(~np.isfinite(regressors).all(axis=1))).size:
-            raise InputError(f"{self.path}: a regressor is missing at volume {gaps[0] + 1}. Restore its value.")
-        return regressors
+    def global_signal(self, kept: np.ndarray, mean_signal: np.ndarray) -> np.ndarray:
+        """At the kept volumes: the file's own if it has a whole one, and otherwise the scan's mean."""
+        own = self.values[kept][:, self._find(GLOBAL)]
+        return own[:, 0] if own.size and np.isfinite(own).all() else mean_signal[kept]
+
+    def _displacement(self) -> np.ndarray:
+        """The move into each volume, or NaN. NIAK gives the move out of it."""
+        if not (found := self._find(DISPLACEMENT)):
+            return np.full(len(self.values), np.nan)
+        moves = self.values[:, found[0]]
+        return np.append(np.nan, moves[:-1]) if self.from_niak else moves
+
+    def _everything(self, kept: np.ndarray) -> np.ndarray:
+        for_scrubbing = self._find("fd|scrub") if self.from_niak else []
+        known = ~np.isnan(self.values).all(axis=0)
+        self.values[0] = np.where(np.isnan(self.values[0]), self.values[1], self.values[0])  # differences start late
+        return self._complete([i for i in self._need(".*") if known[i] and i not in for_scrubbing], kept)
+
+    def _complete(self, columns: list[int], rows: np.ndarray) -> np.ndarray:
+        values = self.values[np.ix_(rows, np.array(columns, int))]
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            name = self.names[columns[column]] or columns[column] + 1
+            fault = "is empty" if np.isnan(values[:, column]).all() else f"is missing at volume {rows[row] + 1}"
+            raise InputError(f"{self.path}: the column {name} {fault}. Restore it.")
+        return values
 
     def _compcor(self) -> str:
         """Some versions of fMRIPrep mix the components of three masks, which only the sidecar tells apart."""
-        sidecar = Path(str(self.path)).with_suffix(".json")
-        described = read_json(sidecar) if sidecar.is_file() else {}
-        combined = [name for name, about in described.items() if about.get("Mask") == "combined"]
+        sidecar = sidecar_of(Path(self.path)) if self.path else None
+        described = read_sidecar(sidecar) if sidecar and sidecar.is_file() else {}
+        combined = [
+            name for name, about in described.items() if isinstance(about, dict) and about.get("Mask") == "combined"
+        ]
         return "|".join(map(re.escape, combined)) or COMPCOR
 
-    def _need(self, pattern: str, alternative: str) -> np.ndarray:
-        if (found := self.columns(pattern)).size:
+    def _find(self, pattern: str) -> list[int]:
+        """The columns whose name matches."""
+        return [i for i, name in enumerate(self.names) if re.fullmatch(pattern, name)]
+
+    def _need(self, pattern: str) -> list[int]:
+        if found := self._find(pattern):
             return found
+        raise InputError(self._lack(pattern.split("|")[0].replace("?", "").replace(r"\d+", "00")))
+
+    def _lack(self, column: str) -> str:
         if self.path is None:
-            raise InputError(f"denoising needs a `confounds` file. Name one, or set `denoise: {{{alternative}}}`.")
-        column = pattern.split("|")[0].replace("?", "").replace(r"\d+", "00")
-        raise InputError(f"{self.path} has no column {column}. Add it, or set `denoise: {{{alternative}}}`.")
+            return "denoising needs a `confounds` file. Name one."
+        return f"{self.path} has no column {column}. Add it."

@@ -1,21 +1,26 @@
 """Reading each run once, to learn its size and whether it can be used."""
 
-import hashlib
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from fmridx.cohort.confounds import Confounds
-from fmridx.cohort.denoising import band
-from fmridx.cohort.masks import Brain, find_brain
+from fmridx.cohort.denoising import freedom
+from fmridx.cohort.flaws import drift_share, refuse_blank_volumes
+from fmridx.cohort.masks import Brain
 from fmridx.cohort.orientation import Neighbours
 from fmridx.cohort.scans import Parcels
+from fmridx.cohort.survey import survey
+from fmridx.cohort.timing import Timing, find_timing
+from fmridx.digests import matrix_digest, series_digest
 from fmridx.errors import InputError
 from fmridx.files import checksum
 from fmridx.sources.listing import Run, Settings
 from fmridx.sources.reading.correlations import read_correlations
-from fmridx.sources.reading.images import Grid, header_tr, open_scan, read_mask, volumes, zero_missing
+from fmridx.sources.reading.images import Grid, header_tr, open_scan
 from fmridx.sources.reading.matrices import read_series
+from fmridx.sources.reading.sidecars import sidecar_of
 
 SHORTEST = 10  # time points
 COVERAGE = 0.6  # the least share of the atlas that must lie in the brain
@@ -28,63 +33,54 @@ class Inspected:
     run: Run
     length: int
     filled: np.ndarray  # (region,) bool
-    fingerprint: str  # equal for equal data, however they were saved
+    digests: list[np.ndarray]  # by which a copy is recognised
     names: list[str] | None = None  # the header of a series
     neighbours: Neighbours | None = None  # of series that do not say which way time runs
     first_row: tuple[float, ...] = ()  # of series without a header
     brain: Brain | None = None
+    holes: bool = False  # whether some voxels lack a value in some volumes
     columns: list[int] | None = None  # the file's column for each of the cohort's regions, if they differ
-    kept: int = 0  # time points left after scrubbing
-    regressors: int = 0
+    timing: Timing = field(default_factory=lambda: Timing(0, []))
+    freedom: float = np.inf  # the degrees of freedom that denoising leaves
+    drift: float = 0  # its share of the variance
     motion: float | None = None
     checksums: dict[str, str] = field(default_factory=dict)  # by path
+
+    @property
+    def kept(self) -> int:
+        return self.timing.acquired - len(self.timing.dropped)
 
 
 def inspect(run: Run, kind: str, parcels: Parcels | None, denoise: Settings | None) -> Inspected:
     if kind == "matrix":
         return _inspect_matrix(run)
-    seen = _inspect_series(run) if kind == "series" else _inspect_image(run, parcels)
+    seen, signals = _inspect_series(run) if kind == "series" else _inspect_image(run, parcels)
     if seen.length < SHORTEST:
         hint = "the whole run" + ", or set `layout: region_by_time` if it is transposed" * (kind == "series")
         raise InputError(f"{run.path} has {seen.length} time points, and {SHORTEST} are the least. Give {hint}.")
     confounds = Confounds(run.confounds, seen.length)
-    seen.kept, seen.motion = seen.length, confounds.mean_displacement()
+    seen.timing, seen.motion = find_timing(run, confounds, denoise), confounds.mean_displacement()
+    refuse_blank_volumes(run.path, seen.timing.select(signals), seen.timing.kept)
+    files = [run.path, run.mask, run.confounds, run.outliers]
     if denoise:
-        seen.kept = len(confounds.kept(denoise["scrub"]))
-        seen.regressors = confounds.regressors(denoise).shape[1] + denoise["global_signal"]
-        _check_filter(seen, denoise)
-    seen.checksums = {path: checksum(path) for path in (run.path, run.mask, run.confounds) if path}
+        seen.freedom = freedom(run, confounds, seen.timing.kept, denoise)
+    else:
+        seen.drift = drift_share(signals)
+    if denoise and denoise["strategy"] == "compcor" and (sidecar := sidecar_of(Path(str(run.confounds)))).is_file():
+        files.append(str(sidecar))
+    seen.checksums = {path: checksum(path) for path in files if path}
     return seen
 
 
-def _check_filter(seen: Inspected, denoise: Settings) -> None:
-    path, tr = seen.run.path, seen.run.tr
-    high_pass, low_pass = band(denoise, tr)
-    if not (high_pass or low_pass):
-        return
-    if tr is None:
-        raise InputError(
-            f"{path} has no known repetition time, which filtering needs. Set `tr` in the sheet or the cohort."
-        )
-    if high_pass and high_pass >= (low_pass or 0.5 / tr):
-        raise InputError(f"{path}: no frequency passes the filter. Lower `denoise.high_pass`.")
-
-
-def _fingerprint(values: np.ndarray) -> str:
-    return hashlib.sha256(values.astype(np.float32).tobytes()).hexdigest()
-
-
-def _inspect_series(run: Run) -> Inspected:
+def _inspect_series(run: Run) -> tuple[Inspected, np.ndarray]:
+    """What is seen of the run, and its (time, n) signals."""
     values, names, tr, oriented = read_series(run.path, run.layout)
     run.tr = run.tr or tr
     filled = ~np.isnan(values[0])
     if filled.sum() < 2:
         raise InputError(f"{run.path} has fewer than two regions that vary over time. Extract its series again.")
-    fingerprint = _fingerprint(np.sort(values[:, filled], axis=1))  # whatever the order of the columns
-    neighbours = None if oriented else Neighbours.of(values)
-    return Inspected(
-        run, len(values), filled, fingerprint, names, neighbours, () if names else tuple(values[0, filled])
-    )
+    neighbours, first_row = None if oriented else Neighbours.of(values), () if names else tuple(values[0, filled])
+    return Inspected(run, len(values), filled, [series_digest(values)], names, neighbours, first_row), values[:, filled]
 
 
 def _inspect_matrix(run: Run) -> Inspected:
@@ -93,37 +89,30 @@ def _inspect_matrix(run: Run) -> Inspected:
     filled = ~np.isnan(np.diag(matrix.values))
     if filled.sum() < 2:
         raise InputError(f"{run.path} holds no correlations. Compute them again.")
-    fingerprint = _fingerprint(np.sort(matrix.values[np.isfinite(matrix.values)]))
-    return Inspected(run, 0, filled, fingerprint, matrix.names, checksums={run.path: checksum(run.path)})
+    digests = [matrix_digest(matrix.values)]
+    return Inspected(run, 0, filled, digests, matrix.names, checksums={run.path: checksum(run.path)})
 
 
-def _inspect_image(run: Run, parcels: Parcels | None) -> Inspected:
+def _inspect_image(run: Run, parcels: Parcels | None) -> tuple[Inspected, np.ndarray]:
+    """What is seen of the run, and (time, n) signals that sum it up."""
     image = open_scan(run.path)
-    grid, length = Grid.of(image), image.shape[3]
+    grid = Grid.of(image)
     run.tr = run.tr or header_tr(image)
-    stream = map(zero_missing, volumes(image))
-    first = next(stream)
-    total, spread = first.astype(float), np.zeros_like(first)
-    for volume in stream:
-        total += volume
-        spread += np.abs(volume - first)
-    varying = (spread > 0) & read_mask(run.mask, grid)
-    if not varying.any():
-        raise InputError(f"{run.path} has no voxel that varies over time inside its mask. Check the scan and the mask.")
-    brain = varying if run.mask else find_brain(total / length, spread / length, varying)
-    filled = np.zeros(0, bool)
+    columns = parcels.on(grid) if parcels else np.zeros(grid.shape, np.int8)
+    found, filled = survey(run, image, columns), np.zeros(0, bool)
     if parcels:
-        columns = parcels.on(grid)
-        filled = np.bincount(columns[varying], minlength=parcels.size + 1)[1:] > 0
-        share = _coverage(brain, columns > 0, grid, parcels) if filled.sum() > 1 else 0
+        filled = np.bincount(columns[found.varying], minlength=parcels.size + 1)[1:] > 0
+        share = _coverage(found.brain, columns > 0, grid, parcels) if filled.sum() > 1 else 0
         oblique = np.count_nonzero(grid.affine[:3, :3].round(2)) > 3
         if share < (COVERAGE_IF_NATIVE if oblique or image.header["sform_code"] == 1 else COVERAGE):
             raise InputError(
                 f"{run.path} seems to lie outside the atlas's space: its brain covers {share:.0%} of it. "
                 "Register it to that space, name an `atlas` in its own, or set `atlas: none`."
             )
-    fingerprint = _fingerprint(np.sort(spread[spread > 0]))  # whatever the orientation
-    return Inspected(run, length, filled, fingerprint, brain=Brain.pack(brain, grid))
+    # Sums survive rounding, single voxels their own rescaling, and the regions match series that were made from them.
+    digests = [series_digest(signals) for signals in (found.blocks, found.lattice, found.regions) if signals.size]
+    seen = Inspected(run, image.shape[3], filled, digests, brain=Brain.pack(found.brain, grid), holes=found.holes)
+    return seen, found.blocks
 
 
 def _coverage(brain: np.ndarray, in_atlas: np.ndarray, grid: Grid, parcels: Parcels) -> float:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fmridx.cohort.denoising import LEAST_FREEDOM
 from fmridx.cohort.inspection import SHORTEST, Inspected, inspect
 from fmridx.cohort.masks import Brain, common_mask
 from fmridx.cohort.scans import Parcels
+from fmridx.digests import repeated_scans
 from fmridx.errors import InputError
 from fmridx.sources.listing import Settings, Subject
 from fmridx.threads import parallel, progress
@@ -30,7 +32,7 @@ class Member:
     @property
     def scrubbed(self) -> int:
         """The volumes that were dropped from its runs."""
-        return sum(run.length - run.kept for run in self.runs)
+        return sum(len(run.timing.dropped) for run in self.runs)
 
     @property
     def tr(self) -> float | None:
@@ -44,7 +46,10 @@ class Member:
     def scan(self) -> Settings:
         """All that is needed to load the subject, and nothing that says who it is."""
         runs = [
-            {**vars(seen.run), "columns": seen.columns, "sha256": list(seen.checksums.values())} for seen in self.runs
+            vars(seen.run)
+            | {"columns": seen.columns, "timing": vars(seen.timing), "holes": seen.holes}
+            | {"sha256": list(seen.checksums.values())}
+            for seen in self.runs
         ]
         return {"kind": self.kind, "denoise": self.denoise, "runs": runs}
 
@@ -77,15 +82,17 @@ def _fill_motion(member: Member) -> None:
 
 
 def find_duplicates(members: list[Member]) -> None:
-    owners: dict[str, tuple[str, str]] = {}
-    for member in members:
-        for seen in member.runs:
-            if seen.fingerprint in owners:
-                subject, path = owners[seen.fingerprint]
-                member.problems.append(
-                    f"{seen.run.path} holds the same scan as {path} of subject {subject}. List each scan once."
-                )
-            owners.setdefault(seen.fingerprint, (member.subject.id, seen.run.path))
+    """Flag each run that is a copy of an earlier one, even if it was rounded, rescaled or cut short."""
+    owners = [(member, seen) for member in members for seen in member.runs for _ in seen.digests]
+    flagged = set()
+    for earlier, later in repeated_scans([one for m in members for seen in m.runs for one in seen.digests]):
+        (owner, original), (member, copy) = owners[earlier], owners[later]
+        if copy is not original and id(copy) not in flagged:
+            flagged.add(id(copy))
+            member.problems.append(
+                f"{copy.run.path} holds the same scan as {original.run.path} of subject {owner.subject.id}. "
+                "List each scan once."
+            )
 
 
 def find_strays(members: list[Member], fixed: Brain | None) -> None:
@@ -103,6 +110,15 @@ def find_strays(members: list[Member], fixed: Brain | None) -> None:
                 )
 
 
-def drop_spent_runs(member: Member) -> None:
-    """Drop the runs that scrubbing leaves too short, or with nothing beyond their regressors and trend."""
-    member.runs = [run for run in member.runs if run.kept >= max(SHORTEST, run.regressors + 3)]
+def drop_spent_runs(member: Member) -> str | None:
+    """Drop the runs that scrubbing or denoising leaves too little of. If no run is left, return the reason."""
+    long_enough = [run for run in member.runs if run.kept >= SHORTEST]
+    member.runs = [run for run in long_enough if run.freedom >= LEAST_FREEDOM]
+    if member.runs:
+        return None
+    if not long_enough:
+        return "too few volumes left after scrubbing"
+    return (
+        "too few volumes left to denoise: the filter and the regressors would use up their degrees of freedom. "
+        "Widen the band, scrub less, or choose a `denoise.strategy` with fewer regressors"
+    )

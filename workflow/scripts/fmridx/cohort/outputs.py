@@ -1,14 +1,16 @@
 """Writing a checked cohort: its tables, and the label-free files that later jobs depend on."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from fmridx.cohort.acquisition import describe_acquisition
 from fmridx.cohort.masks import Brain
 from fmridx.cohort.members import Member
 from fmridx.cohort.tables import write_rows
-from fmridx.files import checksum, digest, write_json
+from fmridx.files import checksum, digest, whole, write_json
 from fmridx.folders import COHORTS, STEPS
 from fmridx.sources.listing import Listing, Settings
 
@@ -47,7 +49,11 @@ def write_cohort(name: str, listing: Listing, members: list[Member], masks: dict
     write_rows(folder / "regions.tsv", ["label", "name", "x", "y", "z", "network"], regions)
     write_rows(folder / "inputs.tsv", ["subject", "file", "sha256"], inputs)
     write_rows(folder / "subjects.tsv", list(cells.columns), cells.to_numpy().tolist())
-    write_json(root / STEPS / "cohorts" / f"{name}.json", _store_parts(listing, members, masks, root / STEPS))
+    write_json(folder / "acquisition.json", acquisition := describe_acquisition(listing, members))
+    for note in acquisition["notes"]:
+        print(f"Cohort {name}: {note}", file=sys.stderr)
+    manifest = _store_parts(listing, members, masks, root / STEPS) | {"digests": _store_digests(members, root)}
+    write_json(root / STEPS / "cohorts" / f"{name}.json", manifest)
 
 
 def _store(folder: Path, content: Settings) -> str:
@@ -56,6 +62,17 @@ def _store(folder: Path, content: Settings) -> str:
     if not (path := folder / f"{name}.json").exists():
         write_json(path, content)
     return name
+
+
+def _store_digests(members: list[Member], root: Path) -> str:
+    """Write the runs' digests under a name that their content decides, and return the path within the study."""
+    found = [(row, one) for row, member in enumerate(members) for seen in member.runs for one in seen.digests]
+    rows, digests = (np.array(column) for column in zip(*found, strict=True))
+    path = f"{STEPS}/digests/{digest([rows.tolist(), digests.tobytes().hex()])}.npz"
+    if not (root / path).exists():
+        with whole(root / path) as partial:
+            np.savez(partial, digests=digests, rows=rows)
+    return path
 
 
 def _store_parts(listing: Listing, members: list[Member], masks: dict[str, Brain], work: Path) -> Settings:

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from nibabel import Nifti1Image
 
 from fmridx.cohort.denoising import denoise
+from fmridx.cohort.timing import Timing, join_times
 from fmridx.files import PathLike, read_json
 from fmridx.series import SeriesSet
 from fmridx.sources.listing import Settings
@@ -39,14 +41,28 @@ def set_series(set_path: PathLike) -> SeriesSet:
     parcels = read_parcels(content["atlas"], content["labels"]) if "atlas" in content else None
     with parallel() as threaded:
         series = list(progress(threaded(lambda scan: _scan_series(scan, parcels), scans), "Reading series", len(scans)))
-    return SeriesSet(series, [scan["runs"][0]["tr"] or np.nan for scan in scans])
+    trs = [scan["runs"][0]["tr"] or np.nan for scan in scans]
+    times = [
+        np.arange(len(values)) if scan["kind"] == "matrix" else join_times(run_times(scan))
+        for scan, values in zip(scans, series, strict=True)
+    ]
+    return SeriesSet(series, trs, times)
 
 
-def scan_waveforms(scan_path: PathLike, mask_path: PathLike) -> np.ndarray:
-    """(time, voxel) float32, in the mask's C order. Several runs are each centred, then joined."""
+def run_times(scan: Settings) -> list[np.ndarray]:
+    """For each run in a scan's description, the numbers of the volumes that are loaded."""
+    return [Timing(**run["timing"]).kept for run in scan["runs"]]
+
+
+def scan_waveforms(scan_path: PathLike, mask_path: PathLike, band_pass: bool = True) -> np.ndarray:
+    """(time, voxel) float32, in the mask's C order. Several runs are each centred, then joined.
+
+    Without `band_pass`, any denoising leaves out its filter.
+    """
     scan = read_json(scan_path)
     mask, grid = read_volume(mask_path)
-    runs = [_run_waveforms(run, np.argwhere(mask), grid, scan["denoise"]) for run in scan["runs"]]
+    settings = scan["denoise"] and scan["denoise"] | ({} if band_pass else {"high_pass": 0, "low_pass": 0})
+    runs = [_run_waveforms(run, np.argwhere(mask), grid, settings) for run in scan["runs"]]
     if len(runs) == 1:
         return runs[0]
     for run in runs:
@@ -73,11 +89,26 @@ def _scan_series(scan: Settings, parcels: Parcels | None) -> np.ndarray:
         else:
             series = read_series(run["path"], run["layout"]).values[:, run["columns"] or slice(None)]
             mean_signal = np.nanmean(series, axis=1)
-        runs.append(denoise(series, mean_signal, run, scan["denoise"]) if scan["denoise"] else series)
+        runs.append(_clean(series, mean_signal, run, scan["denoise"]))
     if len(runs) == 1:
         return runs[0]
     joined = np.concatenate([standardise(run) for run in runs])
     return np.where(np.isnan(joined).any(axis=0), np.nan, joined)
+
+
+def _clean(signals: np.ndarray, mean_signal: np.ndarray, run: Settings, settings: Settings | None) -> np.ndarray:
+    """The volumes that count, denoised if there are settings for that."""
+    timing = Timing(**run["timing"])
+    return denoise(signals, mean_signal, timing.kept, run, settings) if settings else timing.select(signals)
+
+
+def _usable(run: Settings, image: Nifti1Image) -> np.ndarray:
+    """The run's mask, less the voxels that lack a value in some volumes."""
+    inside = read_mask(run["mask"], Grid.of(image))
+    if run["holes"]:
+        for volume in volumes(image):
+            inside &= np.isfinite(volume)
+    return inside
 
 
 def _mean_correlations(runs: list[Settings]) -> np.ndarray:
@@ -90,7 +121,7 @@ def _mean_correlations(runs: list[Settings]) -> np.ndarray:
 def _region_means(run: Settings, parcels: Parcels) -> tuple[np.ndarray, np.ndarray]:
     """The (time, region) means over the run's mask, and the (time,) mean of the whole mask."""
     image = open_scan(run["path"])
-    inside = read_mask(run["mask"], Grid.of(image)).ravel("F")
+    inside = _usable(run, image).ravel("F")
     columns, bins = parcels.on(Grid.of(image)).ravel("F")[inside], parcels.size + 1
     sums = np.array(
         [np.bincount(columns, volume.ravel("F")[inside], bins) for volume in map(zero_missing, volumes(image))]
@@ -103,17 +134,14 @@ def _run_waveforms(run: Settings, voxels: np.ndarray, grid: Grid, settings: Sett
     """The run at the (n, 3) voxels of a grid, interpolated linearly if its own grid is another."""
     image = open_scan(run["path"])
     own = Grid.of(image)
-    inside, points = read_mask(run["mask"], own), own.locate(voxels, grid)
+    inside, points = _usable(run, image), own.locate(voxels, grid)
     waveforms = np.empty((image.shape[3], len(voxels)), np.float32)
     mean_signal = np.empty(len(waveforms))
     for time, volume in enumerate(map(zero_missing, volumes(image))):
         volume *= inside
         mean_signal[time] = volume.mean(dtype=float)
         waveforms[time] = volume[tuple(voxels.T)] if own == grid else _interpolate(volume, points)
-    if not settings:
-        return waveforms
-    waveforms -= waveforms[0].copy()  # so that a constant voxel stays exactly 0
-    return denoise(waveforms, mean_signal, run, settings)
+    return _clean(waveforms, mean_signal, run, settings)
 
 
 def _interpolate(volume: np.ndarray, points: np.ndarray) -> np.ndarray:

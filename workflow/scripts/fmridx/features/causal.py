@@ -7,7 +7,7 @@ import numpy as np
 from fmridx.features.two_step.scans import as_scan
 from fmridx.series import SeriesSet
 
-USUAL_TR = 2.0  # seconds, where a scan's own is unknown
+SEGMENT = 20  # volumes over which the spectrum is taken, whatever the scan's length
 
 
 def causal_features(scans: SeriesSet, influences: np.ndarray) -> dict[str, np.ndarray]:
@@ -15,7 +15,7 @@ def causal_features(scans: SeriesSet, influences: np.ndarray) -> dict[str, np.nd
     return {
         "influences": influences,
         "noise_variance": noise_variance(scans.series, influences),
-        "noise_spectrum": noise_curvature(scans.series, influences, np.nan_to_num(scans.trs, nan=USUAL_TR).tolist()),
+        "noise_spectrum": noise_curvature(scans.series, influences, scans.times),
     }
 
 
@@ -43,14 +43,32 @@ def noise_variance(series: Sequence[np.ndarray], influences: np.ndarray) -> np.n
     return np.array([noise(x, b).var(axis=0) for x, b in zip(series, influences, strict=True)])
 
 
-def noise_curvature(series: Sequence[np.ndarray], influences: np.ndarray, trs: Sequence[float]) -> np.ndarray:
-    """The (n, m) coefficient of f² in a quadratic fitted to the noise's power spectrum; `trs` in seconds."""
-    return np.array([_curvature(noise(x, b), tr) for x, b, tr in zip(series, influences, trs, strict=True)])
+def noise_curvature(
+    series: Sequence[np.ndarray], influences: np.ndarray, times: Sequence[np.ndarray] | None = None
+) -> np.ndarray:
+    """The (n, m) coefficient of f² in a quadratic fitted to the noise's power spectrum.
+
+    f is in cycles a volume, so no stated repetition time enters. `times` are as in `SeriesSet`.
+    """
+    times = times or [np.arange(len(x)) for x in series]
+    frequencies = np.arange(1, SEGMENT // 2) / SEGMENT
+    fit = np.linalg.pinv(np.vander(frequencies, 3))[0]
+    spectra = (_spectrum(noise(x, b), t, frequencies) for x, b, t in zip(series, influences, times, strict=True))
+    return np.array([fit @ power for power in spectra])
 
 
-def _curvature(u: np.ndarray, tr: float) -> np.ndarray:
-    """Fit the one-sided periodogram (power per Hz) of (time, m) `u`, strictly between 0 Hz and Nyquist."""
-    inner = slice(1, (len(u) + 1) // 2)
-    hertz = np.fft.rfftfreq(len(u), tr)[inner]
-    power = 2 * tr / len(u) * np.abs(np.fft.rfft(u, axis=0)[inner]) ** 2
-    return np.linalg.pinv(np.vander(hertz, 3))[0] @ power
+def _spectrum(u: np.ndarray, times: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """(frequency, m): the one-sided periodogram to be expected of SEGMENT unbroken volumes of (time, m) `u`.
+
+    This is Bartlett's estimate, -4 Σₖ (1 - k / SEGMENT) cos(2π f k) g(k), from the semivariance g at each lag k.
+    Unlike a covariance, g needs no mean, whose error would depend on the scan's length.
+    """
+    lags = np.arange(1, SEGMENT)
+    weights = -4 * (1 - lags / SEGMENT) * np.cos(2 * np.pi * np.outer(frequencies, lags))
+    return weights @ np.array([_semivariance(u, times, lag) for lag in lags])
+
+
+def _semivariance(u: np.ndarray, times: np.ndarray, lag: int) -> np.ndarray:
+    """Half the mean squared difference between volumes that were taken `lag` apart; with none, the variance."""
+    _, earlier, later = np.intersect1d(times + lag, times, assume_unique=True, return_indices=True)
+    return ((u[later] - u[earlier]) ** 2).mean(axis=0) / 2 if len(later) else u.var(axis=0)

@@ -18,7 +18,8 @@ def save_array(path: PathLike, array: np.ndarray) -> None:
 
 def save_series(path: PathLike, scans: SeriesSet) -> None:
     lengths = np.array([len(one) for one in scans.series])
-    save_arrays(path, {"values": np.concatenate(scans.series), "lengths": lengths, "trs": np.array(scans.trs, float)})
+    values, times = np.concatenate(scans.series), np.concatenate(scans.times or list(map(np.arange, lengths)))
+    save_arrays(path, {"values": values, "lengths": lengths, "trs": np.array(scans.trs, float), "times": times})
 
 
 def load_series(*paths: PathLike) -> SeriesSet:
@@ -26,7 +27,9 @@ def load_series(*paths: PathLike) -> SeriesSet:
     scans = SeriesSet([], [])
     for path in paths:
         with np.load(path) as stored:
-            scans.series.extend(np.split(stored["values"], np.cumsum(stored["lengths"])[:-1]))
+            starts = np.cumsum(stored["lengths"])[:-1]
+            scans.series.extend(np.split(stored["values"], starts))
+            scans.times.extend(np.split(stored["times"], starts))
             scans.trs.extend(stored["trs"].tolist())
     return scans
 

@@ -15,10 +15,12 @@ from fmridx.sources.reading.cells import number
 from fmridx.sources.reading.phenotypes import Row, read_phenotypes
 
 UNNAMED = "no_filename"
-TR = {
-    **dict.fromkeys(["NYU", "UM", "USM", "STANFORD", "CALTECH", "SDSU", "YALE", "TRINITY", "CMU"], 2.0),
-    **{"OLIN": 1.5, "PITT": 1.5, "LEUVEN": 1.67, "SBL": 2.2, "KKI": 2.5, "OHSU": 2.5, "MAX": 3.0, "UCLA": 3.0},
+TR = {  # by the start of a file's name, since CMU and Leuven each used two
+    **dict.fromkeys(["NYU", "UM", "USM", "STANFORD", "CALTECH", "SDSU", "YALE", "TRINITY", "CMU_A"], 2.0),
+    **dict.fromkeys(["OLIN", "PITT", "CMU_B"], 1.5),
+    **{"LEUVEN_1": 1.67, "LEUVEN_2": 1.65, "SBL": 2.2, "KKI": 2.5, "OHSU": 2.5, "MAXMUN": 3.0, "UCLA": 3.0},
 }
+SPACE = "MNI152"
 NOT_CARRIED = ("", "Unnamed: 0", "X", "subject", "SUB_ID", "DX_GROUP", "SEX")
 
 
@@ -34,6 +36,8 @@ def abide(cohort: Settings, study: Settings) -> Listing:
     outputs = f"{ABIDE}/Outputs/{version['pipeline']}/{version['strategy']}"
     lacking = f"no {version['pipeline']}/{version['strategy']}/{derivative} file at {bucket.address}"
     gather(listing, cohort, study, _fetcher(bucket, outputs, derivative, rows, cohort["tr"]), lacking)
+    if version["pipeline"] == "niak":
+        listing.notes.append("NIAK deleted volumes without saying which, so the noise spectrum cannot allow for them.")
     if derivative == "rois_aal" and not cohort["regions"]:
         listing.regions = atlas_regions(*fetch_atlas("aal", study))
     return listing
@@ -90,8 +94,9 @@ def _fetcher(
         for file_id in file_ids(subject):
             if path := bucket.fetch(f"{outputs}/{derivative}/{file_id}{ending}"):
                 mask = derivative == "func_preproc" and bucket.fetch(f"{outputs}/func_mask/{file_id}_func_mask.nii.gz")
-                site_tr = TR.get(subject.columns["site"].upper().partition("_")[0])
-                return [Run(str(path), tr or site_tr, str(mask) if mask else None)]
+                own_tr = next((TR[start] for start in TR if file_id.upper().startswith(f"{start}_")), None)
+                atlas = derivative.removeprefix("rois_").upper() if derivative.startswith("rois_") else None
+                return [Run(str(path), tr or own_tr, str(mask) if mask else None, space=SPACE, atlas=atlas)]
         return []
 
     return fetch

@@ -11,6 +11,7 @@ from fmridx.files import PathLike, digest
 from fmridx.sources.choosing.selection import subject_list_path
 from fmridx.sources.listing import Listing, Settings
 from fmridx.sources.reading.participants import FILE_COLUMNS, locate, read_participants
+from fmridx.sources.reading.sidecars import Finder, describe_runs
 
 
 class Source(NamedTuple):
@@ -21,7 +22,7 @@ class Source(NamedTuple):
 
 SELECTION = ("site", "subjects", "filter", "control", "patient", "tr", "denoise", "regions")
 IMAGES = ("atlas", "mask")
-DERIVATIVES = ("sheet", "group_column", "space", "resolution", "task", "session")
+DERIVATIVES = ("sheet", "group_column", "space", "resolution", "task", "session", "entities")
 SOURCES = {
     "abide": Source("abide", (), (*SELECTION, *IMAGES, "sample", "scans")),
     "adhd200": Source("adhd200", ("site",), (*SELECTION, *IMAGES, "folder", "scans")),
@@ -33,7 +34,7 @@ SOURCES = {
     "pooled": Source("", ("cohorts",), ("mask",)),
 }
 SPECIFIC = {key for source in SOURCES.values() for key in source.needs + source.takes}
-UNSET: Settings = {"sample": "all", "atlas": "aal", "group_column": "group", "filter": {}}
+UNSET: Settings = {"sample": "all", "atlas": "aal", "group_column": "group", "filter": {}, "entities": {}}
 
 
 def misplaced_settings(name: str, cohort: Settings) -> list[str]:
@@ -66,6 +67,8 @@ def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need
         listing.denoise = cohort["denoise"]
     for run in (run for subject in listing.subjects for run in subject.runs):
         run.tr = run.tr or cohort["tr"]
+    if not listing.public:
+        describe_runs(listing)
     if cohort["scans"] not in (None, "bold" if listing.kind == "bold" else "series"):
         listing.problems.append(f"Cohort {name}: the source `{source}` has no `scans: {cohort['scans']}`. Remove it.")
     if listing.kind != "bold" and not simulated and (cohort["mask"] or cohort["atlas"].lower() not in ("aal", "none")):
@@ -99,9 +102,13 @@ def _own_files(cohort: Settings) -> Iterator[Path]:
         yield Path(str(paths["atlas"]).removesuffix(".gz").removesuffix(".nii") + ".tsv")
     if isinstance(cohort["subjects"], str):
         yield subject_list_path(cohort["subjects"])
+    files: list[Path] = []
     if cohort["folder"]:
-        for pattern in ("*.?sv", "sub-*/func/*", "sub-*/ses-*/func/*", "*/sfnwmrda*"):
-            yield from Path(cohort["folder"]).expanduser().glob(pattern)
+        sidecars = ("*.json", "sub-*/*.json", "sub-*/ses-*/*.json")
+        patterns = ("*.?sv", *sidecars, "sub-*/func/*", "sub-*/ses-*/func/*", "*/sfnwmrda*")
+        files = [path for pattern in patterns for path in Path(cohort["folder"]).expanduser().glob(pattern)]
     elif "sheet" in paths:
-        table = read_participants(paths["sheet"])
-        yield from (Path(locate(table, row[c])) for row in table.rows.values() for c in FILE_COLUMNS if row.get(c))
+        table, finder = read_participants(paths["sheet"]), Finder()
+        files = [Path(locate(table, row[c])) for row in table.rows.values() for c in FILE_COLUMNS if row.get(c)]
+        files += [beside for path in files for beside in (*finder.sidecars(path), finder.outliers(path)) if beside]
+    yield from files

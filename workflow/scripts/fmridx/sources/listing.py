@@ -17,6 +17,9 @@ class Run:
     mask: str | None = None
     confounds: str | None = None
     layout: str | None = None  # of series or a matrix, as the cohort's setting of that name
+    outliers: str | None = None  # XCP-D's marks of the volumes that it deleted or filled in
+    space: str | None = None  # the template that it was registered to, if that is known
+    atlas: str | None = None  # the one over which a series was averaged, likewise
 
 
 @dataclass
@@ -48,6 +51,7 @@ class Listing:
     excluded: list[tuple[str, str]] = field(default_factory=list)
     counts: list[tuple[str, int]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # raised later, together with those of the scans
+    notes: list[str] = field(default_factory=list)  # sentences for the report
 
     def values(self, column: str) -> list[str]:
         return sorted({subject.columns.get(column, "") for subject in self.subjects} - {""})

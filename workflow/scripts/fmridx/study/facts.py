@@ -19,6 +19,7 @@ class Facts:
     samples: int
     largest_image: int
     voxels: int
+    digests: str  # the path of the runs' `digests`, with each one's subject as `rows` of the subject table
     # Keyed by part (all, train or holdout). An ID names a label-free file by its content.
     scans: dict[str, list[str]]
     sets: dict[str, str]

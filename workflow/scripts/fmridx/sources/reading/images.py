@@ -1,5 +1,6 @@
 """NIfTI images, read one volume at a time, and their grids."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +9,18 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from nibabel.filebasedimages import ImageFileError
+from nibabel.filebasedimages import FileBasedImage, ImageFileError
 from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike
+from fmridx.limits import check_image
 
 Image = nib.Nifti1Image | PathLike
-SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6, "unknown": 1.0}
+TIME_BITS, UNSTATED = 0b111000, 0  # of the header's `xyzt_units`
+SECONDS = {UNSTATED: 1.0, 8: 1.0, 16: 1e-3, 24: 1e-6}  # by those bits
+DEFLATION = 1032  # the most by which gzip can shrink a file
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,28 @@ def _name(image: Image) -> PathLike:
 def _open(source: Image) -> nib.Nifti1Image:
     path = _name(source)
     with _reading(path):
-        image = nib.load(source) if isinstance(source, PathLike) else source
+        image = _load(source) if isinstance(source, PathLike) else source
     if not isinstance(image, nib.Nifti1Image) or image.get_data_dtype().kind not in "fiu":
         raise InputError(f"{path} is not a volume of numbers in one NIfTI file. Convert it to .nii or .nii.gz.")
     if image.affine is None or not np.isfinite(image.affine).all() or np.linalg.det(image.affine) == 0:
         raise InputError(f"{path} has no usable affine. Mend its header.")
+    check_image(str(path), image.shape)
+    return image
+
+
+def _load(path: PathLike) -> FileBasedImage:
+    """Only the header is read, and nothing is allocated on the word of one that claims more than the file holds."""
+    try:
+        image = nib.load(path)
+    except (ValueError, KeyError, OverflowError) as error:
+        raise HeaderDataError from error
+    if isinstance(image, nib.Nifti1Image):
+        room = Path(path).stat().st_size * {".nii": 1, ".gz": DEFLATION}.get(Path(path).suffix.lower(), math.inf)
+        if min(image.shape, default=0) < 1 or math.prod(image.shape) * image.get_data_dtype().itemsize > room:
+            raise InputError(
+                f"{path} is cut short or damaged: it cannot hold the {' x '.join(map(str, image.shape))} values "
+                "that its header claims. Copy it again."
+            )
     return image
 
 
@@ -128,15 +149,16 @@ def volumes(image: nib.Nifti1Image) -> Iterator[np.ndarray]:
         for _ in range(int(np.prod(image.shape[3:]))):
             if len(content := stream.read(size)) < size:
                 raise EOFError
-            volume = np.frombuffer(content, stored.dtype).astype(np.float32).reshape(shape, order="F")
-            volume *= stored.slope
-            volume += stored.inter
+            with np.errstate(over="ignore", invalid="ignore"):  # callers deal with NaN and infinity
+                volume = np.frombuffer(content, stored.dtype).astype(np.float32).reshape(shape, order="F")
+                volume *= stored.slope
+                volume += stored.inter
             yield volume
         stream.read()  # gzip checks its checksum only at the end
 
 
 def header_tr(image: nib.Nifti1Image) -> float | None:
     """The repetition time in seconds, unless the header's is a placeholder or implausible."""
-    step, unit = float(image.header.get_zooms()[3]), image.header.get_xyzt_units()[1]
+    step, unit = float(image.header.get_zooms()[3]), int(image.header["xyzt_units"]) & TIME_BITS
     seconds = round(step * SECONDS.get(unit, 0), 6)
-    return seconds if 0.01 <= seconds <= 30 and (step, unit) != (1, "unknown") else None
+    return seconds if 0.01 <= seconds <= 30 and (step, unit) != (1, UNSTATED) else None

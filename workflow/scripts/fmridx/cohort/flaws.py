@@ -1,0 +1,28 @@
+"""Flaws in a run's (time, n) signals that would make all of them correlate."""
+
+import numpy as np
+
+from fmridx.errors import InputError
+
+BRIGHT = 10  # signals whose mean is this many standard deviations still have the scanner's intensity
+
+
+def drift_share(signals: np.ndarray) -> float:
+    """The share of the typical signal's variance that follows a parabola in time, beyond that of white noise."""
+    centred = signals[:, np.ptp(signals, axis=0) > 0]
+    if not centred.size:
+        return 0.0
+    centred = centred - centred.mean(axis=0)
+    parabolas, _ = np.linalg.qr(np.vander(np.linspace(-1, 1, len(centred)), 3))
+    shares = ((parabolas.T @ centred) ** 2).sum(axis=0) / (centred**2).sum(axis=0)
+    return float(np.median(shares) - 2 / (len(centred) - 1))
+
+
+def refuse_blank_volumes(path: str, signals: np.ndarray, times: np.ndarray) -> None:
+    """A volume of zeros is harmless among centred signals, but among bright ones it outweighs all the others."""
+    blank = ~signals.any(axis=1)
+    if blank.any() and (rest := signals[~blank]).size and np.abs(rest.mean(axis=0)).sum() > BRIGHT * rest.std(0).sum():
+        raise InputError(
+            f"{path}: volume {times[blank][0] + 1} holds only zeros. "
+            "Restore it, or cut it from the run and its confounds."
+        )
