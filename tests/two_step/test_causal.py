@@ -25,7 +25,7 @@ def test_noise_features_match_scipy():
     np.testing.assert_allclose(causal.noise(series, TRUTH), expected, atol=1e-12)
     np.testing.assert_allclose(causal.noise_variance([series], TRUTH[None])[0], expected.var(axis=0))
     curvature = causal.noise_curvature([series], TRUTH[None])[0]
-    np.testing.assert_allclose(curvature, np.polyfit(frequency[1:-1], power[1:-1], 2)[0], atol=0.2)
+    np.testing.assert_allclose(curvature, np.polyfit(frequency[1:-1], power[1:-1], 2)[0], rtol=0.02)  # ends aside
     assert np.abs(curvature).mean() > 10
 
 
