@@ -19,9 +19,6 @@ class SeriesSet:
         times = [self.times[row] for row in rows] if self.times else []
         return SeriesSet([self.series[row] for row in rows], [self.trs[row] for row in rows], times)
 
-    def take(self, rows: np.ndarray) -> "SeriesSet":
-        return SeriesSet([self.series[row] for row in rows], [self.trs[row] for row in rows])
-
     @property
     def has_matrices(self) -> bool:
         """Whether some subject has only a matrix, so that no feature can use time."""
