@@ -3,15 +3,16 @@
 import filecmp
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from snakemake.logging import logger
+from snakemake.workflow import Workflow
 
 from fmridx.errors import InputError
 from fmridx.folders import RESULTS, STEPS
-from fmridx.runner.freshness import Workflow, record_of
+from fmridx.runner.freshness import record_of
 from fmridx.runner.results import maker, outdated, outputs
 
 LOGS = "logs"
@@ -23,18 +24,19 @@ SLACK = 2.0  # seconds; archives and some file systems round a file's time
 class Housekeeper:
     def __init__(self, workflow: Workflow, inputs: Iterable[Path]) -> None:
         self.workflow = workflow
-        self.inputs = _within_study(inputs)
+        self.inputs = _within_study([*inputs, *map(Path, workflow.overwrite_configfiles)])
         self.attic = Path(OUTDATED, time.strftime("%Y-%m-%d_%H-%M-%S"))
         self.had_logs = Path(LOGS).exists()
         self.copies: dict[Path, bool] = {}  # each file that was copied to the attic, and whether to bring it back
 
-    def refuse_inputs_in_the_way(self, in_study: Callable[[dict[str, str]], bool]) -> None:
+    def refuse_inputs_in_the_way(self, cohorts: Collection[str]) -> None:
         """Snakemake deletes a job's outputs when the job starts, and again if it fails."""
 
         def is_written(path: Path) -> bool:
             # A simulation writes a folder that is named like its job's output.
             names = [path, Path(f"{path}.json")] if path.is_relative_to(STEPS) else [path]
-            return any((job := maker(self.workflow, name)) and in_study(job.wildcards) for name in names)
+            jobs = filter(None, (maker(self.workflow, name) for name in names))
+            return any(job.wildcards.get("cohort") in (None, *cohorts) for job in jobs)
 
         if doomed := sorted(path for path in self.inputs if any(map(is_written, [path, *path.parents]))):
             others = f" (and {len(doomed) - 1} more)" if doomed[1:] else ""
@@ -80,7 +82,7 @@ class Housekeeper:
     def _may_move(self, output: Path) -> bool:
         """Not an input, and not a file of the user's whose name only looks like one of ours."""
         job = maker(self.workflow, output)
-        ours = record_of(self.workflow, output) or not self.had_logs or (job and job.has_run())
+        ours = record_of(self.workflow, output) or not self.had_logs or (job and (not job.wildcards or job.has_run()))
         return bool(ours) and not any(path.is_relative_to(output) for path in self.inputs)
 
     def _place(self, path: Path) -> Path:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from snakemake.dag import DAG
 from snakemake.exceptions import WorkflowError
 from snakemake.io import is_flagged
+from snakemake.rules import Rule
+from snakemake.workflow import Workflow
 
 from fmridx.folders import RESULTS, STEPS
-from fmridx.runner.freshness import Rule, Workflow, record_of, unrecorded
+from fmridx.runner.freshness import record_of, unproven
 
 
 class Maker(NamedTuple):
@@ -44,7 +46,7 @@ def outdated(workflow: Workflow) -> list[Path]:
     doubtful = _outside(list(outputs(workflow)), _current(workflow.dag))
     if not doubtful:
         return []
-    if whole_study := _whole_study(workflow):
+    if (whole_study := _whole_study(workflow)) is not None:
         return _outside(doubtful, _current(whole_study))
     # Until its cohorts pass their checks, nobody knows what the study makes. Its summaries are cheap to make again.
     return [path for path in doubtful if (job := maker(workflow, path)) and not job.wildcards]
@@ -72,6 +74,6 @@ def _whole_study(workflow: Workflow) -> DAG | None:
         workflow.async_run(dag.update_checkpoint_dependencies())
     except WorkflowError:
         return None
-    dag.forcefiles.update(unrecorded(workflow, (path for job in dag.jobs for path in job.output)))
+    dag.forcefiles.update(unproven(workflow, (path for job in dag.jobs for path in job.output)))
     workflow.async_run(dag.update_needrun())
     return None if dag.checkpoint_jobs else dag

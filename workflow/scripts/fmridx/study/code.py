@@ -50,7 +50,7 @@ class Definition:
                 if not (type(item) is ast.Expr and type(item.value) is ast.Constant):  # not a docstring
                     self.add(item, raising)
             self.logic.append("]")
-        elif isinstance(node, ast.AST):
+        elif issubclass(kind, ast.AST):
             if kind is ast.Import or kind is ast.ImportFrom:
                 self.uses.update(name for alias in node.names for name in _imported(node, alias))
             elif kind is ast.ExceptHandler and node.name and type(node.body[-1]) is not ast.Raise:
