@@ -8,7 +8,7 @@ import pytest
 from nilearn.interfaces.fmriprep import load_confounds
 from nilearn.signal import clean
 
-from fmridx.sources.catalog import watched
+from fmridx.sources.watching import watched
 from tests.inputs import synthetic
 from tests.inputs.studies import bold_rows, build, problems, series_rows, settings, standardised, write_sheet
 from tests.inputs.synthetic import BRAIN, OCTANTS, bold, image, series, table

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fmridx.sources.catalog import watched
+from fmridx.sources.watching import watched
 from tests.inputs.studies import build, problems, series_rows, settings, write_sheet
 
 

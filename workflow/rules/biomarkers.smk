@@ -109,6 +109,7 @@ rule voxel_maps:
         runtime=minutes_needed,
     params:
         recipe=recipe,
+        atlases=lambda w: voxel_atlases(STUDY, w.cohort),  # named here so that an edit to one is seen
         code=code("voxel_maps"),
     script:
         "../scripts/voxel_maps.py"

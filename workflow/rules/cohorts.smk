@@ -7,7 +7,7 @@ def cohort_settings(wildcards):
 
 def cohort_sources(wildcards):
     if members := STUDY["cohorts"][wildcards.cohort]["cohorts"]:
-        return [path for name in members for path in (manifest(name), subjects_file(name))]
+        return expand(rules.cohort.output, cohort=members)
     return [f"{STEPS}/sources/{wildcards.cohort}.json"]
 
 
@@ -48,6 +48,7 @@ checkpoint cohort:
     output:
         manifest("{cohort}"),
         multiext("results/cohorts/{cohort}/", "subjects.tsv", "excluded.tsv", "counts.tsv", "regions.tsv", "inputs.tsv"),
+        "results/cohorts/{cohort}/acquisition.json",
     log:
         "logs/cohort/{cohort}.log",
     conda:

@@ -2,20 +2,17 @@
 
 import os
 import sys
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-
-from snakemake.exceptions import WorkflowError
 
 SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
 # This workflow's own library comes before any other installed copy, here and in the jobs.
 sys.path.insert(0, str(SCRIPTS))
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])))
 
-from fmridx.errors import InputError
 from fmridx.folders import STEPS, permutations_file, predictions_file, regions_file, subjects_file
-from fmridx.sources.catalog import watched
+from fmridx.runner.messages import shorten_refusal
+from fmridx.sources.watching import watched
 from fmridx.study import layout
 from fmridx.study.code import fingerprint
 from fmridx.study.config import input_settings, study_config
@@ -25,17 +22,8 @@ from fmridx.study.plan import Plan, voxel_atlases
 from fmridx.study.requests import uses_regions
 from fmridx.study.resources import facts_read, needs
 
-
-@contextmanager
-def plain_errors():
-    try:
-        yield
-    except InputError as error:
-        raise WorkflowError(str(error)) from None
-
-
-with plain_errors():
-    STUDY = study_config(config, workflow.overwrite_configfiles)
+logger.addFilter(shorten_refusal)
+STUDY = study_config(config, workflow.overwrite_configfiles)
 MANIFESTS = [manifest(cohort) for cohort in STUDY["cohorts"]]
 PUBLISHED = {name: cohort["published"] for name, cohort in STUDY["cohorts"].items()}
 TWO_STEP = {key: value for key, value in STUDY["two_step"].items() if key != "transfer"}
@@ -65,13 +53,14 @@ def plan():
 
 @cache
 def plan_at(*times):
-    with plain_errors():
-        return Plan(STUDY, {cohort: read_facts(cohort) for cohort in STUDY["cohorts"]})
+    planned = Plan(STUDY, {cohort: read_facts(cohort) for cohort in STUDY["cohorts"]})
+    for sentence in planned.skipped if workflow.is_main_process else []:
+        logger.warning(sentence)
+    return planned
 
 
 def task(wildcards):
-    with plain_errors():
-        return plan().task(wildcards.cohort, wildcards.analysis)
+    return plan().task(wildcards.cohort, wildcards.analysis)
 
 
 def recipe(wildcards):
@@ -86,8 +75,15 @@ def files_of(pattern, tasks):
     return [pattern.format(cohort=task.cohort, analysis=task.name) for task in tasks]
 
 
+def is_checked(cohort):
+    """An earlier run's manifest does not count, since it may be outdated. A job on a cluster starts after the checks."""
+    if workflow.is_main_process:
+        return manifest(cohort) in checkpoints.created_output
+    return os.path.exists(manifest(cohort))
+
+
 def job_needs(rulename, wildcards):
-    checked = [name for name in STUDY["cohorts"] if rulename != "cohort" and os.path.exists(manifest(name))]
+    checked = [name for name in STUDY["cohorts"] if rulename not in ("source", "cohort") and is_checked(name)]
     analysis = task(wildcards).analysis if "analysis" in wildcards.keys() else None
     return needs(rulename, STUDY, facts_read(dict(wildcards.items()), checked, analysis), analysis)
 

@@ -1,17 +1,13 @@
-"""The table of sources. Its imports are light, because `watched` runs while Snakemake plans."""
+"""The table of sources. Its imports are light, because the config is checked against it at every start."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from fmridx.errors import InputError
-from fmridx.files import PathLike, digest
-from fmridx.sources.choosing.selection import subject_list_path
+from fmridx.files import PathLike
 from fmridx.sources.listing import Listing, Settings
-from fmridx.sources.reading.participants import FILE_COLUMNS, locate, read_participants
-from fmridx.sources.reading.sidecars import Finder, describe_runs
+from fmridx.sources.reading.sidecars import describe_runs
 
 
 class Source(NamedTuple):
@@ -81,34 +77,3 @@ def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need
     except InputError as error:
         raise InputError(*listing.problems, *error.problems) from None
     return listing
-
-
-def watched(cohort: Settings) -> str:
-    """A digest that changes with the size or time of any of the user's own input files."""
-    stamps: dict[str, list[int] | None] = {}
-    with suppress(InputError, OSError, RuntimeError):  # the cohort's own job reports what is wrong
-        for path in _own_files(cohort):
-            stamps[str(path)] = None
-            with suppress(OSError, ValueError):
-                status = path.stat()
-                stamps[str(path)] = [status.st_size, status.st_mtime_ns]
-    return digest(stamps)
-
-
-def _own_files(cohort: Settings) -> Iterator[Path]:
-    paths = {key: Path(cohort[key]).expanduser() for key in ("sheet", "regions", "atlas", "mask") if cohort[key]}
-    yield from paths.values()
-    if "atlas" in paths:
-        yield Path(str(paths["atlas"]).removesuffix(".gz").removesuffix(".nii") + ".tsv")
-    if isinstance(cohort["subjects"], str):
-        yield subject_list_path(cohort["subjects"])
-    files: list[Path] = []
-    if cohort["folder"]:
-        sidecars = ("*.json", "sub-*/*.json", "sub-*/ses-*/*.json")
-        patterns = ("*.?sv", *sidecars, "sub-*/func/*", "sub-*/ses-*/func/*", "*/sfnwmrda*")
-        files = [path for pattern in patterns for path in Path(cohort["folder"]).expanduser().glob(pattern)]
-    elif "sheet" in paths:
-        table, finder = read_participants(paths["sheet"]), Finder()
-        files = [Path(locate(table, row[c])) for row in table.rows.values() for c in FILE_COLUMNS if row.get(c)]
-        files += [beside for path in files for beside in (*finder.sidecars(path), finder.outliers(path)) if beside]
-    yield from files

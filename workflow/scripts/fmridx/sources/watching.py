@@ -8,6 +8,7 @@ from fmridx.errors import InputError
 from fmridx.sources.choosing.selection import subject_list_path
 from fmridx.sources.listing import Settings
 from fmridx.sources.reading.participants import FILE_COLUMNS, locate, read_participants
+from fmridx.sources.reading.sidecars import Finder
 from fmridx.stamps import stamp, with_sidecars
 
 # Where the readers look in a folder. The rest of a derivatives folder can be huge.
@@ -26,7 +27,7 @@ def watched(cohort: Settings) -> str:
 
 
 def cohort_files(cohort: Settings) -> set[Path]:
-    """Each file that the cohort reads, or would read if it were there."""
+    """Each file that the cohort may read. Some need not exist."""
     files: set[Path] = set()
     with suppress(InputError, OSError, RuntimeError):  # the cohort's own job reports what is wrong
         for path in _files(cohort):
@@ -44,6 +45,7 @@ def _files(cohort: Settings) -> Iterator[Path]:
         for pattern in FOLDER_PATTERNS:
             yield from Path(cohort["folder"]).expanduser().glob(pattern)
     elif cohort["sheet"]:
-        table = read_participants(Path(cohort["sheet"]).expanduser())
+        table, finder = read_participants(Path(cohort["sheet"]).expanduser()), Finder()
         for cell in (row[column] for row in table.rows.values() for column in FILE_COLUMNS if row.get(column)):
-            yield from with_sidecars(Path(locate(table, cell)))
+            yield (path := Path(locate(table, cell)))
+            yield from filter(None, [*finder.sidecars(path), finder.outliers(path)])
