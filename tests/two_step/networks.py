@@ -70,3 +70,24 @@ def abide_series(folder, site):
 
 def orientation_f1(found, truth):
     return 2 * np.sum(found & truth) / (found.sum() + truth.sum())
+
+
+def dense_series(regions, subjects, length, rng):
+    """Series with no sparse graph behind them, like real ones: band-passed, and nearly Gaussian.
+
+    Regions lie in a cube. Each shares signal with those near it, with 12 networks whose maps differ between
+    subjects, and with all others.
+    """
+    places = rng.random((regions, 3))
+    nearness = np.exp(-np.linalg.norm(places[:, None] - places, axis=2) / 0.2)
+    local = np.linalg.cholesky(nearness + 0.1 * np.eye(regions))
+    maps = local @ rng.normal(size=(regions, 12))
+
+    def signals(count):
+        return band_pass(rng.standard_t(5, (length, count)))
+
+    def scan():
+        own_maps = maps + local @ rng.normal(size=maps.shape)
+        return signals(regions) @ local.T + 0.2 * signals(12) @ own_maps.T + 0.6 * signals(1)
+
+    return [scan() for _ in range(subjects)]

@@ -99,6 +99,6 @@ def test_lbfgs_finds_rosenbrocks_minimum_past_a_wall():
     def objective(x):
         return (optimize.rosen(x) if np.abs(x).max() < 1.5 else np.inf), optimize.rosen_der(x)
 
-    solution = minimise(objective, np.zeros(6), lambda _: np.copy, 1e-7, 200)
+    solution = minimise(objective, np.zeros(6), lambda _: np.copy, 1e-7, 200, memory=8, refresh=10)
     assert solution.converged
     np.testing.assert_allclose(solution.weights, 1, atol=1e-5)

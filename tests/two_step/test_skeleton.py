@@ -11,7 +11,7 @@ from tests.two_step.networks import cyclic_network, instantaneous_series
 def test_adaptive_lasso_matches_a_regression_on_the_joined_series(penalty):
     rng = np.random.default_rng(0)
     scans = checked_scans(instantaneous_series(cyclic_network(7, rng), [80, 150], rng))
-    joined = np.hstack([scan.values for scan in scans]).T
+    joined = np.hstack([scan.values for scan in scans], dtype=float).T
     for j, row in enumerate(adaptive_lasso(pooled_correlation(scans), penalty)):
         others = np.delete(joined, j, axis=1)
         scale = np.abs(LinearRegression().fit(others, joined[:, j]).coef_)

@@ -35,6 +35,11 @@ def parallel() -> Iterator[Map]:
             pool.shutdown(cancel_futures=True)
 
 
+def by_rows(threaded: Map, work: Callable[[slice], T], count: int, size: int = 2048) -> list[T]:
+    """Call `work` on each run of `size` of the `count` rows, and wait for all the results."""
+    return list(threaded(work, [slice(start, min(start + size, count)) for start in range(0, count, size)]))
+
+
 def progress(items: Iterable[T] | None, what: str, total: int | None = None) -> tqdm:
     """A progress bar that appears only once the work has proved long."""
     return tqdm(items, desc=what, total=total, delay=10, mininterval=5)

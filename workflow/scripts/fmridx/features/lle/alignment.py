@@ -3,8 +3,7 @@
 import numpy as np
 
 from fmridx.errors import InputError
-from fmridx.features.lle.pieces import by_rows
-from fmridx.threads import parallel
+from fmridx.threads import by_rows, parallel
 
 ALIGNMENTS = ("procrustes", "sign", "none")
 

@@ -10,9 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from fmridx.errors import InputError
-from fmridx.features.lle.pieces import by_rows
 from fmridx.features.lle.product import LANES, TiledMatrix
-from fmridx.threads import Map, progress
+from fmridx.threads import Map, by_rows, progress
 
 TOLERANCE = 3e-4  # on the bound for each eigenvalue's relative error
 ROUNDING = 5e-7  # the residual that float32 allows, as a share of the top eigenvalue

@@ -9,12 +9,11 @@ from fmridx.errors import InputError
 from fmridx.features.lle.alignment import check_alignment, overlap, rotation
 from fmridx.features.lle.eigensolver import block_width, bottom_modes
 from fmridx.features.lle.grid import PaddedGrid
-from fmridx.features.lle.pieces import by_rows
 from fmridx.features.lle.product import TiledMatrix
 from fmridx.features.lle.weights import alignment_matrix
 from fmridx.limits import check_embedding
 from fmridx.sources.reading.images import Grid, Image, as_image, open_scan, read_mask, volumes
-from fmridx.threads import parallel
+from fmridx.threads import by_rows, parallel
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image

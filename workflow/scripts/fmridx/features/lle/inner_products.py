@@ -3,9 +3,8 @@
 import numpy as np
 
 from fmridx.features.lle.grid import PaddedGrid
-from fmridx.features.lle.pieces import by_rows
 from fmridx.jit import kernel
-from fmridx.threads import Map
+from fmridx.threads import Map, by_rows
 
 PADDING = 32  # rows are padded with zeros to whole SIMD loops
 

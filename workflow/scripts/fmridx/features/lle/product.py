@@ -14,9 +14,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fmridx.features.lle.grid import PaddedGrid, offsets_around, stencil_columns
-from fmridx.features.lle.pieces import by_rows
 from fmridx.jit import kernel
-from fmridx.threads import Map
+from fmridx.threads import Map, by_rows
 
 SHAPE = (1, 2, 3)  # six rows of sums just fit in the registers of AVX2
 TILE = SHAPE[0] * SHAPE[1] * SHAPE[2]

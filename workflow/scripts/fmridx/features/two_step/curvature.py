@@ -1,6 +1,7 @@
-"""Preconditioners. Each inverts, region by region, correlation[parents, parents] / noise variance + a ridge.
+"""Preconditioners: cheap approximations to the inverse of the objective's Hessian.
 
-That is the likelihood's Hessian without the terms that couple regions.
+The Hessian's main part has one block a region: correlation[parents, parents] / noise variance, plus a ridge from the
+penalties. The determinant adds a part that couples the regions.
 """
 
 from collections.abc import Sequence
@@ -10,39 +11,97 @@ import numpy as np
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.lbfgs import Preconditioner
 from fmridx.features.two_step.scans import Scan
+from fmridx.threads import Map, by_rows
 
 DAMPING = 0.1
 SMALLEST_VARIANCE = 2e-3
 SMALL_VARIANCE = 0.2
+REGIONS = 16  # in one thread's piece of work
 
 
-def for_one(edges: Edges, correlation: np.ndarray, weights: np.ndarray, ridge: np.ndarray) -> Preconditioner:
-    """For one matrix with (edge,) `weights` and an (edge,) `ridge`."""
+def for_one(
+    edges: Edges, correlation: np.ndarray, weights: np.ndarray, ridge: np.ndarray, threaded: Map = map
+) -> Preconditioner:
+    """Invert the blocks, for one matrix with (edge,) `weights` and an (edge,) `ridge`."""
     demixing = np.eye(len(correlation)) - edges.matrix(weights)
     variances = np.sum(demixing @ correlation * demixing, axis=1) + SMALLEST_VARIANCE
-    inverses = [
-        np.linalg.inv(correlation[parents][:, parents] / variance + np.diag(ridge[row] + DAMPING))
-        for parents, variance, row in zip(edges.skeleton, variances, edges.rows, strict=True)
-    ]
-    return lambda g: np.concatenate([inverse @ g[row] for row, inverse in zip(edges.rows, inverses, strict=True)])
+
+    def inverse(parents: np.ndarray, variance: float, row: slice) -> np.ndarray:
+        block = correlation[parents][:, parents] / variance + np.diag(ridge[row] + DAMPING)
+        return np.linalg.inv(block).astype(weights.dtype)
+
+    inverses = list(threaded(inverse, edges.skeleton, variances, edges.rows))
+    return lambda gradient: _times_blocks(gradient, inverses, edges, map)
 
 
-def for_many(
-    edges: Edges, correlation: np.ndarray, scans: Sequence[Scan], weights: np.ndarray, ridge: float
-) -> Preconditioner:
-    """For (subject, edge) `weights`. Subjects share the correlation, but keep their own noise variances."""
-    variances = SMALLEST_VARIANCE + np.array(
-        [
-            np.where(scan.present, np.var(scan.values - edges.matrix(own) @ scan.values, axis=1), np.inf)
-            for scan, own in zip(scans, weights, strict=True)
-        ]
-    )
-    # Where the noise is small, the shared correlation's error is magnified, so steps are shortened further.
-    variances *= np.sqrt(np.minimum(variances / SMALL_VARIANCE, 1))
-    spectra = [np.linalg.eigh(correlation[parents][:, parents]) for parents in edges.skeleton]
-    return lambda g: np.hstack(
-        [
-            (g[:, row] @ axes / (sizes / variance[:, None] + ridge + DAMPING)) @ axes.T
-            for row, (sizes, axes), variance in zip(edges.rows, spectra, variances.T, strict=True)
-        ]
-    )
+def with_coupling(blocks: Preconditioner, edges: Edges, weights: np.ndarray) -> Preconditioner:
+    """Improve the inverse D⁻¹ of the blocks to (I - D⁻¹K/2) D⁻¹ (I - K D⁻¹/2), where K is the determinant's Hessian.
+
+    That is (D + K)⁻¹ to first order, and never indefinite. It lengthens the steps that turn a pair's direction
+    round, along which nearly Gaussian series leave the likelihood almost flat.
+    """
+    mixing = np.linalg.inv(np.eye(len(edges.skeleton)) - edges.matrix(weights)).astype(weights.dtype)
+
+    def half_coupling(step: np.ndarray) -> np.ndarray:
+        return edges.weights((mixing @ edges.matrix(step) @ mixing).T) / 2
+
+    def precondition(gradient: np.ndarray) -> np.ndarray:
+        step = blocks(gradient - half_coupling(blocks(gradient)))
+        return step - blocks(half_coupling(step))
+
+    return precondition
+
+
+class ForMany:
+    """For fused subjects. Their blocks share the pooled correlation, and so its eigenvectors, but not the variances."""
+
+    def __init__(self, edges: Edges, correlation: np.ndarray, scans: Sequence[Scan], threaded: Map) -> None:
+        self.edges, self.scans, self.threaded = edges, scans, threaded
+
+        def spectrum(parents: np.ndarray) -> list[np.ndarray]:
+            return [part.astype(np.float32) for part in np.linalg.eigh(correlation[parents][:, parents])]
+
+        sizes, self.axes = zip(*threaded(spectrum, edges.skeleton), strict=True)
+        self.sizes = np.concatenate(sizes)
+
+    def at(self, weights: np.ndarray, stiffness: float, shared: Preconditioner) -> Preconditioner:
+        """At (subject, edge) `weights`, where fusion adds the ridge `stiffness`.
+
+        Fusion stiffens a subject's own moves but not a move of all together, which `shared` preconditions.
+        """
+        edges, axes, back = self.edges, self.axes, [block.T for block in self.axes]
+        softness = np.empty_like(weights)  # the inverse of each block's eigenvalues
+
+        def fill(subject: int) -> None:
+            variances = np.repeat(self._variances(subject, weights[subject]), edges.skeleton.sum(axis=1))
+            softness[subject] = 1 / (self.sizes / variances + stiffness + DAMPING)
+
+        list(self.threaded(fill, range(len(weights))))
+
+        def precondition(gradient: np.ndarray) -> np.ndarray:
+            step = _times_blocks(gradient, axes, edges, self.threaded)
+            step *= softness
+            together = stiffness**2 * shared(_times_blocks(step.mean(axis=0), back, edges, map))
+            step += softness * _times_blocks(together, axes, edges, map)
+            return _times_blocks(step, back, edges, self.threaded)
+
+        return precondition
+
+    def _variances(self, subject: int, weights: np.ndarray) -> np.ndarray:
+        scan = self.scans[subject]
+        noise = scan.values - self.edges.matrix(weights) @ scan.values
+        variances = SMALLEST_VARIANCE + np.where(scan.present, np.vecdot(noise, noise) / scan.length, np.inf)
+        # Where the noise is small, the shared correlation's error is magnified, so steps are shortened further.
+        return variances * np.sqrt(np.minimum(variances / SMALL_VARIANCE, 1))
+
+
+def _times_blocks(vectors: np.ndarray, blocks: Sequence[np.ndarray], edges: Edges, threaded: Map) -> np.ndarray:
+    """(..., edge) `vectors` times the block-diagonal matrix that has one block a region."""
+    product = np.empty_like(vectors)
+
+    def multiply(regions: slice) -> None:
+        for row, block in zip(edges.rows[regions], blocks[regions], strict=True):
+            np.matmul(vectors[..., row], block, out=product[..., row])
+
+    by_rows(threaded, multiply, len(blocks), REGIONS)
+    return product

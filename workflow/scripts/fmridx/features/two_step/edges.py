@@ -18,6 +18,6 @@ class Edges:
 
     def matrix(self, weights: np.ndarray) -> np.ndarray:
         """(edge,) -> (m, m)."""
-        influences = np.zeros(self.skeleton.size)
+        influences = np.zeros(self.skeleton.size, weights.dtype)
         influences[self._flat] = weights
         return influences.reshape(self.skeleton.shape)

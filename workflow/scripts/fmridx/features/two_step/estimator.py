@@ -13,7 +13,7 @@ from fmridx.errors import InputError
 from fmridx.features.matching import match_regions
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.graph import directed_graph
-from fmridx.features.two_step.lbfgs import Solution
+from fmridx.features.two_step.lbfgs import Solution, precision
 from fmridx.features.two_step.penalties import FusionField, Histograms
 from fmridx.features.two_step.pooled import PooledICA, stable_start
 from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_order, pooled_correlation
@@ -88,9 +88,10 @@ class TwoStep(TransformerMixin, BaseEstimator):
             graph = directed_graph(scans, threaded)
         edges, as_given = pooled.edges, np.ix_(regions, regions)
         self.skeleton_, self.graph_ = edges.skeleton[as_given], graph[as_given]
-        self.group_ = edges.matrix(group.weights)[as_given]
-        self.influences_ = np.stack([edges.matrix(fit.weights[place])[as_given] for place in places])
-        histograms = Histograms.of(Edges(self.skeleton_).weights(self.influences_))
+        self.group_ = edges.matrix(group.weights)[as_given].astype(float)
+        influences = np.stack([edges.matrix(fit.weights[place])[as_given] for place in places])
+        self.influences_ = influences.astype(float)
+        histograms = Histograms.of(Edges(self.skeleton_).weights(influences))
         self._histograms = histograms._replace(mass=histograms.mass.astype(np.float32))
         self.regions_, self.n_subjects_, self.mean_length_ = np.array(names, str), len(scans), _mean_length(scans)
         self.converged_, self.n_iter_ = fit.converged, fit.evaluations
@@ -103,7 +104,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         scans = checked_scans(match_regions(series, self.regions_.tolist())[0], len(self.skeleton_))
         edges = Edges(self.skeleton_)
-        start = edges.weights(self.group_)
+        start = edges.weights(self.group_).astype(precision(self.tol))
         fitted = FusionField(self._histograms)
         pair_fusion = self._pair_fusion(self.n_subjects_, self.mean_length_)
 
@@ -115,7 +116,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
             fits = list(progress(threaded(fit_alone, scans), "Two-step, new subjects", len(scans)))
         if unfinished := [i for i, fit in enumerate(fits) if not fit.converged]:
             _warn(f"The two-step fit of new series {unfinished} did not converge.")
-        return np.stack([edges.matrix(fit.weights) for fit in fits])
+        return np.stack([edges.matrix(fit.weights) for fit in fits], dtype=float)
 
     def fit_transform(self, series: Sequence[np.ndarray], y: None = None) -> np.ndarray:
         return self.fit(series).influences_
@@ -128,7 +129,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
             pooled, _, group = self._fit_group(scans, threaded)
         if not group.converged:
             _warn(f"The pooled two-step fit did not converge in {group.evaluations} likelihood evaluations.")
-        return pooled.edges.matrix(group.weights)[np.ix_(regions, regions)]
+        return pooled.edges.matrix(group.weights)[np.ix_(regions, regions)].astype(float)
 
     def state(self) -> dict[str, np.ndarray]:
         """All that `transform` needs, as plain arrays for `np.savez`. None of it belongs to one subject."""
@@ -146,10 +147,10 @@ class TwoStep(TransformerMixin, BaseEstimator):
 
     def _fit_group(self, scans: list[Scan], threaded: Map) -> tuple[PooledICA, list[SubjectObjective], Solution]:
         """Step 1, the adaptive-lasso ICA, and then Eq. 6 with all subjects tied together."""
-        correlation = pooled_correlation(scans)
+        correlation = pooled_correlation(scans, threaded)
         samples = sum(scan.length for scan in scans)
         per_sample = np.log(samples) / samples
-        coefficients = adaptive_lasso(correlation, self.skeleton_penalty * per_sample / 4)
+        coefficients = adaptive_lasso(correlation, self.skeleton_penalty * per_sample / 4, threaded)
         if self.skeleton == "fas":
             edges = Edges(fast_adjacency_search(correlation, samples))
         else:
@@ -158,7 +159,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
         subjects = [self._subject(scan, edges, mean_length) for scan in scans]
         shares = np.array([subject.share for subject in subjects])
         pooled = PooledICA(scans, shares, edges, correlation, threaded)
-        start = stable_start(edges, coefficients)
+        start = stable_start(edges, coefficients, self.tol)
         adaptive = pooled.adaptive_fit(start, 0, self.sparsity * per_sample, START_TOL, self.max_iter // 4)
         tied = pooled.fit(adaptive.weights, mean_sparsity(subjects), self.tol, self.max_iter // 4)
         return pooled, subjects, tied.after(adaptive)
@@ -171,7 +172,7 @@ class TwoStep(TransformerMixin, BaseEstimator):
     def _pair_fusion(self, n: int, mean_length: float) -> float:
         if self.fusion_over == "mean":
             return self.fusion / max(n - 1, 1)
-        return self.fusion * np.log(mean_length) / mean_length
+        return float(self.fusion * np.log(mean_length) / mean_length)
 
     def _check_settings(self) -> None:
         settings = self.get_params()

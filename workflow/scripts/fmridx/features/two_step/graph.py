@@ -1,13 +1,13 @@
 """The group's directed graph, from a much sparser pooled fit than the one behind the influences."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.pooled import PooledICA, stable_start
-from fmridx.features.two_step.scans import Scan, as_scan, pooled_correlation
+from fmridx.features.two_step.scans import Scan, as_scan, pooled_correlation, rounded
 from fmridx.features.two_step.skeleton import least_squares
 from fmridx.threads import Map
 
@@ -26,27 +26,29 @@ def directed_graph(scans: Sequence[Scan], threaded: Map) -> np.ndarray:
     One filter on all regions leaves B as it is. Smoothing removes white measurement noise, which the model
     lacks, but makes fast signals more Gaussian, so the width that leaves the series least Gaussian is used.
     """
-    width = max(SMOOTHING_WIDTHS, key=lambda width: _non_gaussianity(_smoothed(scans, width)))
-    scans = list(_smoothed(scans, width))
-    correlation = pooled_correlation(scans)
+    width = max(SMOOTHING_WIDTHS, key=lambda width: _non_gaussianity(scans, width, threaded))
+    scans = list(threaded(lambda scan: _smoothed(scan, width), scans))
+    correlation = pooled_correlation(scans, threaded)
     coefficients = least_squares(correlation)
     edges = Edges(_candidates(coefficients))
     ica = PooledICA(scans, np.array([scan.length for scan in scans]), edges, correlation, threaded)
-    fit = ica.adaptive_fit(stable_start(edges, coefficients), PILOT_PENALTY, ADAPTIVE_PENALTY, TOL, BUDGET)
+    fit = ica.adaptive_fit(stable_start(edges, coefficients, TOL), PILOT_PENALTY, ADAPTIVE_PENALTY, TOL, BUDGET)
     return np.abs(edges.matrix(fit.weights)) > WEAKEST_EDGE
 
 
-def _smoothed(scans: Sequence[Scan], width: float) -> Iterator[Scan]:
-    return (as_scan(gaussian_filter1d(scan.values, width).T) for scan in scans)
+def _smoothed(scan: Scan, width: float) -> Scan:
+    return rounded(as_scan(gaussian_filter1d(scan.values, width).T))
 
 
-def _non_gaussianity(scans: Iterable[Scan]) -> float:
-    """Jarque and Bera's statistic of the joined scans, summed over regions, up to a constant factor."""
-    skewness = kurtosis = np.zeros(1)
-    for scan in scans:
-        squares = scan.values**2
-        skewness = skewness + np.vecdot(squares, scan.values)
-        kurtosis = kurtosis + np.vecdot(squares, squares - 3)
+def _non_gaussianity(scans: Sequence[Scan], width: float, threaded: Map) -> float:
+    """Jarque and Bera's statistic of the smoothed and joined scans, summed over regions, up to a constant factor."""
+
+    def moments(scan: Scan) -> np.ndarray:
+        values = _smoothed(scan, width).values
+        squares = values**2
+        return np.array([np.vecdot(squares, values), np.vecdot(squares, squares - 3)], float)
+
+    skewness, kurtosis = sum(threaded(moments, scans))
     return float(np.sum(skewness**2 + kurtosis**2 / 4))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fmridx.features.two_step.splines import convolve_histograms, fill_histograms, read_field
+from fmridx.threads import Map, by_rows
 
 SHARPNESS = 50.0
 LATTICE = 0.01  # half the width of the smoothed corner
@@ -27,6 +28,12 @@ def smooth_abs_curvature(w: np.ndarray) -> np.ndarray:
     return SHARPNESS * (1 - smooth_abs_slope(w) ** 2)
 
 
+def sparsity_penalty(weights: np.ndarray, strengths: np.ndarray) -> tuple[float, np.ndarray]:
+    """The smoothed L1 penalty with (edge,) `strengths`, and its gradient."""
+    gradient = np.multiply(strengths, smooth_abs_slope(weights), dtype=weights.dtype)
+    return float(np.sum(strengths * smooth_abs(weights), dtype=float)), gradient
+
+
 class Histograms(NamedTuple):
     """How the subjects' weights on each edge spread over the lattice. It does not say whose weight is which."""
 
@@ -35,13 +42,17 @@ class Histograms(NamedTuple):
     mass: np.ndarray  # each histogram sums to the number of subjects
 
     @classmethod
-    def of(cls, weights: np.ndarray) -> Self:
+    def of(cls, weights: np.ndarray, threaded: Map = map) -> Self:
         """Of (subject, edge) weights."""
-        positions = weights / LATTICE
-        first = np.floor(positions.min(axis=0)).astype(np.int64) - 1
-        bounds = np.concatenate([[0], np.cumsum(np.ceil(positions.max(axis=0)).astype(np.int64) + 3 - first)])
+        first = np.floor(weights.min(axis=0) / LATTICE).astype(np.int64) - 1
+        last = np.ceil(weights.max(axis=0) / LATTICE).astype(np.int64) + 2
+        bounds = np.concatenate([[0], np.cumsum(last + 1 - first)])
         mass = np.zeros(bounds[-1])
-        fill_histograms(positions, first, bounds, mass)
+
+        def fill(edges: slice) -> None:
+            fill_histograms(weights[:, edges] / LATTICE, first[edges], bounds[edges], mass)
+
+        by_rows(threaded, fill, len(first), 256)
         return cls(first, bounds, mass)
 
 
@@ -87,7 +98,7 @@ def instability(influences: np.ndarray) -> tuple[float, np.ndarray]:
             return 0.0, np.zeros_like(influences)  # higher powers can only lower the bound
         powers.append(power / norm)
         norms.append(norm)
-    bound = np.exp(log_bound)
+    bound = float(np.exp(log_bound))
     if bound >= 1:
         return np.inf, np.zeros_like(influences)
     gradient = powers[-1] / norms[-1]  # of log ‖B^128‖, carried back through the squarings

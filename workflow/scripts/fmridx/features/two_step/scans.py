@@ -9,6 +9,7 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.stats.scaling import standardise
+from fmridx.threads import Map
 
 MIN_TIME_POINTS = 10
 RESOLUTION = 2.0**-12  # in standard deviations
@@ -43,12 +44,15 @@ def checked_scans(series: Sequence[np.ndarray], regions: int | None = None) -> l
     problems = [f"Series {i} {fault}" for i, array in enumerate(arrays) if (fault := _fault(array, regions))]
     if problems:
         raise InputError(*problems)
-    return [_rounded(as_scan(array)) for array in arrays]
+    return [rounded(as_scan(array)) for array in arrays]
 
 
-def _rounded(scan: Scan) -> Scan:
-    """Drop the last bits, which depend on a region's units and which a non-convex fit can amplify."""
-    return Scan(np.round(scan.values / RESOLUTION) * RESOLUTION, scan.present)
+def rounded(scan: Scan) -> Scan:
+    """Drop the last bits, which depend on a region's units and which a non-convex fit can amplify.
+
+    What remains is exact in float32.
+    """
+    return Scan((np.round(scan.values / RESOLUTION) * RESOLUTION).astype(np.float32), scan.present)
 
 
 def in_canonical_order(scans: Sequence[Scan]) -> tuple[list[Scan], np.ndarray, np.ndarray]:
@@ -78,9 +82,14 @@ def _fault(series: np.ndarray, regions: int) -> str | None:
     return None
 
 
-def pooled_correlation(scans: Sequence[Scan]) -> np.ndarray:
+def _gram(scan: Scan) -> np.ndarray:
+    values = scan.values.astype(float)
+    return values @ values.T
+
+
+def pooled_correlation(scans: Sequence[Scan], threaded: Map = map) -> np.ndarray:
     """The (region, region) correlation of the joined scans. A region empty in all correlates with none."""
-    gram = reduce(np.add, (scan.values @ scan.values.T for scan in scans))
+    gram = reduce(np.add, threaded(_gram, scans))
     scale = np.sqrt(np.maximum(np.diag(gram), 1))
     correlation = gram / np.outer(scale, scale)
     np.fill_diagonal(correlation, 1)

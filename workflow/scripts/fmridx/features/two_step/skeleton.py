@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.linear_model import lasso_path
 
+from fmridx.threads import Map
+
 RIDGE = 1e-4  # a few short or band-passed scans give a singular correlation
 FAS_LEVEL = 0.01
 FAS_DEPTH = 3
@@ -22,18 +24,20 @@ def least_squares(correlation: np.ndarray) -> np.ndarray:
     return np.eye(len(precision)) - precision / np.diag(precision)[:, None]
 
 
-def adaptive_lasso(correlation: np.ndarray, penalty: float) -> np.ndarray:
+def adaptive_lasso(correlation: np.ndarray, penalty: float, threaded: Map = map) -> np.ndarray:
     """Eq. 1: the (m, m) coefficients of those regressions, made sparse.
 
     Minimises half the mean squared error plus `penalty * sum |coefficient / least-squares coefficient|`.
     """
-    m = len(correlation)
-    root = np.linalg.cholesky(_regularised(correlation)).T * np.sqrt(m)  # m samples with the same Gram matrix
-    coefficients = np.zeros((m, m))
-    for j, scale in enumerate(np.abs(least_squares(correlation))):
-        _, path, _ = lasso_path(root * scale, root[:, j], alphas=[penalty], tol=1e-8, max_iter=100_000)
-        coefficients[j] = path[:, 0] * scale
-    return coefficients
+    m, gram = len(correlation), _regularised(correlation)
+    root = np.asfortranarray(np.linalg.cholesky(gram).T)  # m samples with that Gram matrix
+
+    def regress(j: int, scale: np.ndarray) -> np.ndarray:
+        sums = {"precompute": gram * scale * scale[:, None], "Xy": gram[j] * scale, "check_input": False}
+        _, path, _ = lasso_path(root * scale, root[:, j], alphas=[penalty / m], tol=1e-8, max_iter=100_000, **sums)
+        return path[:, 0] * scale
+
+    return np.array(list(threaded(regress, range(m), np.abs(least_squares(correlation)))))
 
 
 def strong_pairs(coefficients: np.ndarray, threshold: float) -> np.ndarray:

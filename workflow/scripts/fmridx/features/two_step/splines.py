@@ -8,25 +8,21 @@ import numpy as np
 from fmridx.jit import kernel
 
 VARIANCE_FLOOR = 0.01  # keeps the likelihood bounded where a region's parents explain it exactly
+# A value that lies a fraction f past node g gives node g - 1 + k the weight sum over p of SPLINE[p, k] f^p.
+SPLINE = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
+# The same spline at twice the width, over 8 nodes, so that the lattice leaves no ripple in the entropy.
+WIDE_SPLINE = np.array([np.convolve(row, [1, 4, 6, 4, 1]) for row in SPLINE]) / 16
+WIDE = WIDE_SPLINE.shape[1]
 
 
 @kernel
-def _weights(f: float) -> tuple[float, float, float, float]:
-    """The spline's weights on nodes -1, 0, 1 and 2, for a value at 0 <= f < 1."""
-    g = 1 - f
-    return g * g * g / 6, 2 / 3 - f * f * (1 - f / 2), 2 / 3 - g * g * (1 - g / 2), f * f * f / 6
+def _weight(k: int, f: float) -> float:
+    return SPLINE[0, k] + f * (SPLINE[1, k] + f * (SPLINE[2, k] + f * SPLINE[3, k]))
 
 
 @kernel
-def _slope(f: float, a: float, b: float, c: float, d: float) -> float:
-    """The derivative at f of the spline with coefficients a, b, c, d on those nodes."""
-    return (c - a) / 2 + f * (a - 2 * b + c + f * ((d - a) / 2 + 1.5 * (b - c)))
-
-
-@kernel
-def _blurred(values: np.ndarray, g: int) -> float:
-    """This filter doubles the spline's width, so that the lattice leaves no ripple in the entropy."""
-    return (values[g - 2] + 4 * values[g - 1] + 6 * values[g] + 4 * values[g + 1] + values[g + 2]) / 16
+def _weight_slope(k: int, f: float) -> float:
+    return SPLINE[1, k] + f * (2 * SPLINE[2, k] + 3 * f * SPLINE[3, k])
 
 
 @kernel
@@ -36,50 +32,69 @@ def entropy_and_score(noise: np.ndarray, present: np.ndarray) -> float:
     A row's density is a kernel estimate with a cubic B-spline kernel and Silverman's bandwidth.
     """
     regions, length = noise.shape
-    spacing = 1.06 * length**-0.2 * np.sqrt(0.75)  # spline and blur together have a variance of 4/3
-    middle = int(np.sqrt(length) / spacing) + 8  # no standardised value exceeds sqrt(length)
-    mass = np.empty(2 * middle + 1)
-    surprise = np.zeros(2 * middle + 1)
-    node = np.empty(length, np.uint32)
-    fraction = np.empty(length)
+    spacing = 1.06 * length**-0.2 * np.sqrt(0.75)  # the wide spline has a variance of 4/3
+    middle = int(np.sqrt(length) / spacing) + WIDE + 1  # no standardised value exceeds sqrt(length)
+    cells, surprise = np.empty((2 * middle + 1, 4)), np.empty(2 * middle + 1)
+    cell, fraction, score = np.empty(length, np.uint32), np.empty(length), np.empty(length)
     total = 0.0
     for j in range(regions):
-        u = noise[j]
         if not present[j]:
             for t in range(length):
-                u[t] = 0.0
+                noise[j, t] = 0.0
             continue
         variance = VARIANCE_FLOOR
         for t in range(length):
-            variance += u[t] * u[t] / length
+            variance += noise[j, t] * noise[j, t] / length
         width = spacing * np.sqrt(variance)
+        lowest = highest = np.int32(middle)
         for t in range(length):
-            position = u[t] / width + (middle - 1)
-            node[t] = np.uint32(position)
-            fraction[t] = position - node[t]
-        for g in range(len(mass)):
-            mass[g] = 0.0
+            position = noise[j, t] / width + middle
+            g = np.int32(position)
+            cell[t], fraction[t] = g, position - g
+            lowest, highest = min(lowest, g), max(highest, g)
+        used = cells[lowest - WIDE + 1 : highest + WIDE]
+        for g in range(len(used)):
+            for p in range(4):
+                used[g, p] = 0.0
         for t in range(length):
-            a, b, c, d = _weights(fraction[t])
-            g = node[t]
-            mass[g] += a
-            mass[g + 1] += b
-            mass[g + 2] += c
-            mass[g + 3] += d
-        total += np.log(width)
-        for g in range(2, len(mass) - 2):
-            share = _blurred(mass, g) / length
-            surprise[g] = -np.log(share) if share > 0 else 0.0
-            total += share * surprise[g]
-        for g in range(2, len(mass) - 2):
-            mass[g] = _blurred(surprise, g)
-        stretch = 0.0
+            c, f = cell[t], fraction[t]
+            cells[c, 0] += 1.0
+            cells[c, 1] += f
+            cells[c, 2] += f * f
+            cells[c, 3] += f * f * f
+        total += np.log(width) + _lattice_entropy(used, length, surprise)
         for t in range(length):
-            g = node[t]
-            fraction[t] = _slope(fraction[t], mass[g], mass[g + 1], mass[g + 2], mass[g + 3]) / width
-            stretch += fraction[t] * u[t] / length
+            c, f = cell[t], fraction[t]
+            score[t] = cells[c, 1] + f * (cells[c, 2] + f * cells[c, 3])
+        stretch = 0.0  # the bandwidth follows the noise's size, which adds a term along the noise
         for t in range(length):
-            u[t] = (fraction[t] + (1 - stretch) * u[t] / variance) / length
+            stretch += score[t] * noise[j, t] / (width * length)
+        for t in range(length):
+            noise[j, t] = (score[t] / width + (1 - stretch) * noise[j, t] / variance) / length
+    return total
+
+
+@kernel
+def _lattice_entropy(cells: np.ndarray, length: int, surprise: np.ndarray) -> float:
+    """The entropy of `length` values, from each cell's sums of f^p, between WIDE - 1 empty cells a side.
+
+    cells[g, p] becomes the coefficient of f^(p - 1) in the slope of -log density. `surprise` is working space.
+    """
+    total = 0.0
+    for node in range(len(cells) - WIDE + 1):
+        share = 0.0
+        for k in range(WIDE):
+            for p in range(4):
+                share += cells[node + k, p] * WIDE_SPLINE[p, WIDE - 1 - k]
+        share /= length
+        surprise[node] = -np.log(share) if share > 0 else 0.0
+        total += share * surprise[node]
+    for g in range(len(cells) - 2 * (WIDE - 1)):
+        for p in range(1, 4):
+            coefficient = 0.0
+            for k in range(WIDE):
+                coefficient += surprise[g + k] * WIDE_SPLINE[p, k]
+            cells[g + WIDE - 1, p] = p * coefficient
     return total
 
 
@@ -92,12 +107,9 @@ def fill_histograms(positions: np.ndarray, first: np.ndarray, bounds: np.ndarray
     for row in positions:
         for e in range(len(row)):
             position = row[e] - first[e]
-            a, b, c, d = _weights(position - int(position))
-            g = bounds[e] + int(position)
-            mass[g - 1] += a
-            mass[g] += b
-            mass[g + 1] += c
-            mass[g + 2] += d
+            g = bounds[e] + int(position) - 1
+            for k in range(4):
+                mass[np.uint64(g + k)] += _weight(k, position - int(position))
 
 
 @kernel
@@ -123,10 +135,11 @@ def read_field(positions: np.ndarray, first: np.ndarray, bounds: np.ndarray, fie
         for e in range(len(row)):
             position = row[e] - first[e]
             inside = min(max(position, 1.0), bounds[e + 1] - bounds[e] - 3.0)
-            f = inside - int(inside)
-            g = bounds[e] + int(inside)
-            a, b, c, d = _weights(f)
-            row[e] = _slope(f, field[g - 1], field[g], field[g + 1], field[g + 2])
-            total += a * field[g - 1] + b * field[g] + c * field[g + 1] + d * field[g + 2]
-            total += row[e] * (position - inside)
+            g, f = bounds[e] + int(inside) - 1, inside - int(inside)
+            value = slope = 0.0
+            for k in range(4):
+                value += _weight(k, f) * field[np.uint64(g + k)]
+                slope += _weight_slope(k, f) * field[np.uint64(g + k)]
+            row[e] = slope
+            total += value + slope * (position - inside)
     return total

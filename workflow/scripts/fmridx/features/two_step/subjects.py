@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,17 +10,10 @@ from fmridx.features.two_step import curvature
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.lbfgs import Preconditioner, Solution, minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
-from fmridx.features.two_step.penalties import (
-    SHARPNESS,
-    FusionField,
-    Histograms,
-    instability,
-    smooth_abs,
-    smooth_abs_slope,
-)
-from fmridx.features.two_step.pooled import PooledICA, pieces
+from fmridx.features.two_step.penalties import SHARPNESS, FusionField, Histograms, instability, sparsity_penalty
+from fmridx.features.two_step.pooled import PIECE, PooledICA
 from fmridx.features.two_step.scans import Scan, pooled_correlation
-from fmridx.threads import Map, progress
+from fmridx.threads import Map, by_rows, progress
 
 
 @dataclass(frozen=True)
@@ -32,23 +25,23 @@ class SubjectObjective:
     share: float  # the weight of its mean log-likelihood
     strength: float  # the weight of its L1 penalty
 
-    @property
+    @cached_property
     def sparsity(self) -> np.ndarray:
         """The (edge,) L1 strengths. An empty region's edges have none, so that fusion alone fills them."""
-        return self.strength * self.edges.weights(np.outer(self.scan.present, self.scan.present))
+        return np.float32(self.strength) * self.edges.weights(np.outer(self.scan.present, self.scan.present))
 
     def objective(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         influences = self.edges.matrix(weights)
         barrier, push = instability(influences)
         if np.isinf(barrier):
             return barrier, weights
-        demixing = np.eye(len(influences)) - influences
+        demixing = np.eye(len(influences), dtype=weights.dtype) - influences
         entropy, score = noise_entropy(demixing, self.scan)
         volume, inverse = contraction(demixing, self.scan.present)
-        sparsity = self.sparsity
+        penalty, slope = sparsity_penalty(weights, self.sparsity)
         return (
-            self.share * (entropy + volume + barrier) + sparsity @ smooth_abs(weights),
-            self.share * self.edges.weights(score + inverse + push) + sparsity * smooth_abs_slope(weights),
+            self.share * (entropy + volume + barrier) + penalty,
+            self.share * self.edges.weights(score + inverse + push) + slope,
         )
 
     def fit_alone(self, start: np.ndarray, others: FusionField, fusion: float, tol: float, budget: int) -> Solution:
@@ -63,7 +56,7 @@ class SubjectObjective:
         def preconditioner(weights: np.ndarray) -> Preconditioner:
             return curvature.for_one(self.edges, correlation, weights, fusion * others.curvature(weights))
 
-        return minimise(objective, start, preconditioner, tol, budget)
+        return minimise(objective, start, preconditioner, tol, budget, memory=8, refresh=10)
 
 
 def mean_sparsity(subjects: Sequence[SubjectObjective]) -> np.ndarray:
@@ -74,19 +67,23 @@ def joint_objective(
     weights: np.ndarray, subjects: Sequence[SubjectObjective], fusion: float, threaded: Map
 ) -> tuple[float, np.ndarray]:
     """All subjects' objectives at (subject, edge) `weights`, plus `fusion` times each pair's distance."""
-    values, gradient = np.empty(len(subjects)), np.empty_like(weights)
+    gradient = np.empty_like(weights)
 
-    def evaluate(piece: range) -> float:
-        for i in piece:
-            values[i], gradient[i] = subjects[i].objective(weights[i])
-        return values[piece].sum()
+    def evaluate(piece: slice) -> float:
+        values, gradient[piece] = zip(*map(SubjectObjective.objective, subjects[piece], weights[piece]), strict=True)
+        return sum(values)
 
-    value = sum(threaded(evaluate, pieces(len(subjects))))
+    value = sum(by_rows(threaded, evaluate, len(subjects), PIECE))
     if np.isinf(value):
         return value, gradient
-    distance, pull = FusionField(Histograms.of(weights))(weights)
-    gradient += fusion * pull
-    return value + fusion * distance / 2, gradient
+    field = FusionField(Histograms.of(weights, threaded))
+
+    def fuse(piece: slice) -> float:
+        distance, pull = field(weights[piece])
+        gradient[piece] += fusion * pull
+        return fusion * distance / 2
+
+    return value + sum(by_rows(threaded, fuse, len(subjects), PIECE)), gradient
 
 
 def fit_jointly(
@@ -103,36 +100,26 @@ def fit_jointly(
         bar.update()
         return joint_objective(weights, subjects, fusion, pooled.threaded)
 
-    preconditioner = partial(_joint_preconditioner, pooled, mean_sparsity(subjects), fusion)
+    sparsity = mean_sparsity(subjects)
+    blocks = curvature.ForMany(pooled.edges, pooled.correlation, pooled.scans, pooled.threaded)
+    stiffness = 0.8 * SHARPNESS * fusion * len(subjects)  # a little under fusion's curvature at no distance
+
+    def preconditioner(weights: np.ndarray) -> Preconditioner:
+        return blocks.at(weights, stiffness, pooled.preconditioner(weights.mean(axis=0), sparsity))
+
     weights, used = start, np.zeros(len(subjects), dtype=int)
     with bar:
         while True:
-            joint = minimise(objective, weights, preconditioner, 0.8 * tol, budget - used.max())
+            joint = minimise(objective, weights, preconditioner, 0.8 * tol, budget - used.max(), memory=8, refresh=5)
             weights, used = joint.weights, used + joint.evaluations
             converged = bool(joint.steepness.max() <= tol)
             left = budget - used.max() - 1  # one is kept for the test
             if converged or left < 1:
                 return Solution(weights, joint.steepness, int(used.max()), converged)
             late = np.flatnonzero(joint.steepness > 0.9 * tol).tolist()
-            others = FusionField(Histograms.of(weights))
+            others = FusionField(Histograms.of(weights, pooled.threaded))
             alone = partial(SubjectObjective.fit_alone, others=others, fusion=fusion, tol=tol / 2, budget=left)
             fits = pooled.threaded(alone, [subjects[i] for i in late], weights[late])
             for i, fit in zip(late, fits, strict=True):
                 weights[i] = fit.weights
                 used[i] += fit.evaluations
-
-
-def _joint_preconditioner(
-    pooled: PooledICA, sparsity: np.ndarray, fusion: float, weights: np.ndarray
-) -> Preconditioner:
-    """Fusion stiffens a subject's own moves, but not a move of all together; the second term adds those."""
-    stiffness = 0.8 * SHARPNESS * fusion * len(weights)  # a little under the curvature at no distance
-    own = curvature.for_many(pooled.edges, pooled.correlation, pooled.scans, weights, stiffness)
-    shared = pooled.preconditioner(weights.mean(axis=0), sparsity)
-
-    def precondition(gradient: np.ndarray) -> np.ndarray:
-        step = own(gradient)
-        step += own(stiffness**2 * shared(step.mean(axis=0))[None])
-        return step
-
-    return precondition
