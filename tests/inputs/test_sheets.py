@@ -75,7 +75,7 @@ def test_text_survives_exactly(tmp_path, rows):
     [
         ({"subject": "=1+1"}, "formula"),
         ({"note": "@home"}, "formula"),
-        ({"age": "-999"}, "line 3 (subject 009), age: '-999' is not a number from 0"),
+        ({"age": "-5"}, "line 3 (subject 009), age: '-5' is not a number from 0"),
         ({"age": "12y"}, "'12y' is not a number"),
         ({"tr": 2000}, "in seconds"),
         ({"iq": "about 90"}, "iq of subject 009"),

@@ -23,9 +23,21 @@ properties:
           type: [string, "null"]
           default: null
         group_column:
-          description: The column of the sheet or participants table that holds the diagnosis.
+          description: The column of the sheet, the participants table or ABIDE's table that holds the groups to compare.
           type: string
           default: group
+        columns:
+          description: 'Your heading for any column of the sheet or participants table, as in `{subject: Code, age: Alter}`. Null means that it has none.'
+          type: object
+          default: {}
+          additionalProperties:
+            description: A heading.
+            type: [string, "null"]
+        missing:
+          description: Further codes that mark a missing value in the sheet or participants table, such as `[-1, 99]`.
+          type: array
+          items: {type: string}
+          default: []
         control:
           description: The group that counts as controls. Public sources know theirs.
           type: [string, "null"]
@@ -66,11 +78,11 @@ properties:
             description: A value, a list of values, or an inclusive range with `min`, `max` or both.
             type: [string, number, boolean, array, object]
         regions:
-          description: A table that names the columns of the series, one row a region, with `name` and optionally `label`, `x`, `y` and `z`.
+          description: What the columns of the series are, either `aal`, `schaefer100` to `schaefer1000`, or a table with one row a region, with `name` and optionally `label`, `x`, `y`, `z` and `network`.
           type: [string, "null"]
           default: null
         atlas:
-          description: The atlas over which 4D scans are averaged, one of `aal`, `harvard_oxford`, `cerebellum`, the path of a label image, or `none`.
+          description: The atlas over which 4D scans are averaged, one of `aal`, `harvard_oxford`, `cerebellum`, `schaefer100` to `schaefer1000`, the path of a label image, or `none`.
           type: string
           default: aal
         mask:
@@ -104,7 +116,7 @@ properties:
           type: [string, integer, "null"]
           default: null
         parcellation:
-          description: The atlas to read from an XCP-D folder that has several, such as `4S156Parcels`.
+          description: The atlas to read from an XCP-D folder that has several, such as `4S156Parcels`, or that of the Athena series (by default `aal`).
           type: [string, "null"]
           default: null
         entities:
@@ -221,7 +233,7 @@ properties:
         type: string
         default: https://www.nitrc.org
       github:
-        description: The host of the cerebellum atlas.
+        description: The host of the cerebellum and Schaefer atlases.
         type: string
         default: https://raw.githubusercontent.com
   cache:

@@ -93,15 +93,15 @@ def _apply_limits(listing: Listing, members: list[Member], study: Settings) -> N
     if listing.kind != "matrix" and (listing.denoise or any(member.scrubbed for member in sound.values())):
         reasons = {name: drop_spent_runs(member) for name, member in sound.items()}
         listing.exclude("with enough volumes to denoise", lambda subject: reasons.get(subject.id))
-    if study["max_motion"] is not None and sound:
+    if study["max_motion"] is not None and (sound or listing.kind == "none"):
         if not any(subject.columns.get("motion") for subject in listing.subjects):
             listing.problems.append(
                 f"`max_motion` is set, but {listing.origin} gives no motion. Add a `motion` column."
             )
         limit_motion(listing, study["max_motion"])
-    if (least := study["min_minutes"]) is not None and listing.kind == "matrix":
+    if (least := study["min_minutes"]) is not None and listing.kind in ("matrix", "none"):
         listing.problems.append(
-            f"`min_minutes` is set, but the matrices of {listing.origin} have no length. Use a `filter` in its place."
+            f"`min_minutes` is set, but {listing.origin} has no scans of known length. Use a `filter` in its place."
         )
     elif least is not None:
         minutes = {name: m.time_points * m.tr / 60 for name, m in sound.items() if m.runs and m.tr}

@@ -6,6 +6,7 @@ from fmridx.cohort.inspection import Inspected
 from fmridx.cohort.members import Member
 from fmridx.cohort.orientation import transposition
 from fmridx.errors import InputError
+from fmridx.sources.known_regions import completed
 from fmridx.sources.listing import Listing, Region
 from fmridx.sources.reading.cells import fold, value_key
 
@@ -45,7 +46,9 @@ def match_columns(listing: Listing, members: list[Member]) -> None:
     headers = Counter(tuple(run.names) for run in runs if run.names)
     usual = list(headers.most_common(1)[0][0]) if headers else []
     width = Counter(len(run.filled) for run in runs).most_common(1)[0][0]
-    regions = listing.regions = listing.regions or (_header_regions(usual) if usual else unnamed_regions(width))
+    regions = listing.regions = listing.regions or (
+        completed(_header_regions(usual)) if usual else unnamed_regions(width)
+    )
     # A table may name the columns of files whose own header knows none of its names or labels.
     known = {key for region in regions for key in (_key(region.name), region.label)}
     renamed = len(usual) == len(regions) and known.isdisjoint(map(_key, usual))
@@ -108,6 +111,8 @@ def _order(run: Inspected, orders: dict[tuple[str, ...], list[int] | None], regi
         keys = set(map(_key, run.names))
         lacking = [region.name for region in regions if keys.isdisjoint({_key(region.name), region.label})]
         detail = f", without {', '.join(lacking[:3])}" + ", ..." * (len(lacking) > 3) if lacking else ""
+        if lacking == [regions[0].name] and regions[0].label == 0:
+            detail += ", so the `regions` table may count from 0 where the header counts from 1"
     raise InputError(
         f"{path} has other regions than the cohort's {len(regions)}: {width} columns{detail}. "
         "Use one atlas for all, with a column of n/a for a region that is not covered."

@@ -67,7 +67,7 @@ def _store(folder: Path, content: Settings) -> str:
 def _store_digests(members: list[Member], root: Path) -> str:
     """Write the runs' digests under a name that their content decides, and return the path within the study."""
     found = [(row, one) for row, member in enumerate(members) for seen in member.runs for one in seen.digests]
-    rows, digests = (np.array(column) for column in zip(*found, strict=True))
+    rows, digests = np.array([row for row, _ in found], int), np.array([one for _, one in found])
     path = f"{STEPS}/digests/{digest([rows.tolist(), digests.tobytes().hex()])}.npz"
     if not (root / path).exists():
         with whole(root / path) as partial:

@@ -16,6 +16,7 @@ from fmridx.sources.reading.cells import subject_key
 from fmridx.sources.reading.participants import ADDED_LATER, tidy_columns
 
 Orders = dict[str, list[int]]  # by a series' path, its column for each pooled region, where they differ
+KINDS = ["none", "matrix", "series", "bold"]  # each can be made from those after it
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Built:
 def join_cohorts(name: str, names: list[str], root: Path) -> tuple[Listing, list[Member], Orders]:
     parts = [_read(member, root) for member in names]
     members = [member for part in parts for member in part.members]
-    kind = min((part.summary["kind"] for part in parts), key=["matrix", "series", "bold"].index)  # what all can give
+    kind = min((part.summary["kind"] for part in parts), key=KINDS.index)
     listing = Listing(f"cohort {name}", kind, [member.subject for member in members])
     listing.simulated = any(part.summary["simulated"] for part in parts)
     listing.counts = [(f"from {part.name}", len(part.members)) for part in parts]
@@ -94,7 +95,7 @@ def _rename_clashes(listing: Listing, parts: list[Built]) -> None:
 
 def _match_regions(listing: Listing, parts: list[Built]) -> Orders:
     """Take the regions of the best-described member, and bring the others' columns into line."""
-    if listing.kind == "bold" and not all(part.regions for part in parts):
+    if listing.kind in ("bold", "none") and not all(part.regions for part in parts):
         return {}
     lead = max(parts, key=lambda part: ("atlas" in part.atlas, part.named, any(r.centre for r in part.regions)))
     listing.regions, listing.atlas = lead.regions, lead.atlas.get("atlas")
@@ -125,4 +126,8 @@ def _region_order(part: Built, lead: Built) -> list[int] | None:
         return in_place if all(part.atlas[key] == lead.atlas[key] for key in ("atlas_sha256", "labels")) else None
     if not part.named:
         return in_place
-    return order_of([region.name for region in part.regions], lead.regions)
+    order = order_of([region.name for region in part.regions], lead.regions)
+    labels = [region.label for region in part.regions]
+    if order is None and max(labels) > len(labels) + 1:  # an atlas's own values, and no mere count
+        return order_of(list(map(str, labels)), lead.regions)
+    return order

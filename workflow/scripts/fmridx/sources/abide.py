@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from fmridx.errors import InputError
 from fmridx.sources.atlases import ABIDE, atlas_regions, fetch_atlas
 from fmridx.sources.choosing.selection import select
 from fmridx.sources.downloading.bucket import list_keys
 from fmridx.sources.downloading.download import Service
 from fmridx.sources.downloading.gather import gather
-from fmridx.sources.listing import Listing, Run, Settings, Subject
-from fmridx.sources.reading.cells import number
+from fmridx.sources.listing import Listing, Run, Settings, Subject, as_list
+from fmridx.sources.reading.cells import heading_key, number
 from fmridx.sources.reading.phenotypes import Row, read_phenotypes
 
 UNNAMED = "no_filename"
@@ -22,14 +23,17 @@ TR = {  # by the start of a file's name, since CMU and Leuven each used two
 }
 SPACE = "MNI152"
 NOT_CARRIED = ("", "Unnamed: 0", "X", "subject", "SUB_ID", "DX_GROUP", "SEX")
+HEADINGS = {"group": "DX_GROUP", "site": "SITE_ID", "age": "AGE_AT_SCAN", "sex": "SEX", "motion": "func_mean_fd"}
+CODES = {"DX_GROUP": {"1": "autism", "2": "control"}, "SEX": {"1": "male", "2": "female"}}
 
 
 def abide(cohort: Settings, study: Settings) -> Listing:
     bucket, version = Service("fcp_indi", study), study["abide"]
     path = bucket.require(f"{ABIDE}/Phenotypic_V1_0b_preprocessed1.csv")
     rows = read_phenotypes(path, ["SUB_ID", "SITE_ID", "FILE_ID", "DX_GROUP"])
-    listing = Listing("ABIDE", cohort["scans"] or "series", list(map(_subject, rows)), public=True)
-    select(listing, cohort | {"control": cohort["control"] or "control"})
+    group = _group_heading(cohort["group_column"], rows)
+    listing = Listing("ABIDE", cohort["scans"] or "series", [_subject(row, group) for row in rows], public=True)
+    select(listing, cohort | _contrast(cohort, group))
     if cohort["sample"] != "all":
         listing.exclude(f"in the {cohort['sample']} sample", lambda s: _outside_sample(s.columns, cohort["sample"]))
     derivative = f"rois_{version['atlas']}" if listing.kind == "series" else "func_preproc"
@@ -43,14 +47,29 @@ def abide(cohort: Settings, study: Settings) -> Listing:
     return listing
 
 
-def _subject(row: Row) -> Subject:
-    columns = {
-        "group": {"1": "autism", "2": "control"}.get(row["DX_GROUP"], ""),
-        "site": row["SITE_ID"],
-        "age": row.get("AGE_AT_SCAN", ""),
-        "sex": {"1": "male", "2": "female"}.get(row.get("SEX", ""), ""),
-        "motion": row.get("func_mean_fd", ""),
-    }
+def _group_heading(group_column: str, rows: list[Row]) -> str:
+    headings = {heading_key(name): name for row in rows[:1] for name in row} | HEADINGS
+    if heading_key(group_column) not in headings:
+        raise InputError(f"ABIDE has no column {group_column!r}. Set `group_column` to one such as SEX or DSM_IV_TR.")
+    return headings[heading_key(group_column)]
+
+
+def _contrast(cohort: Settings, group: str) -> Settings:
+    """The config may name a group by ABIDE's code, or by its meaning."""
+    control = cohort["control"] or {"DX_GROUP": "control", "DSM_IV_TR": "0"}.get(group)
+    codes = CODES.get(group, {})
+    patients = [codes.get(name, name) for name in as_list(cohort["patient"])]
+    return {"control": codes.get(control or "", control), "patient": patients}
+
+
+def _subject(row: Row, group: str) -> Subject:
+    """If the groups are the sexes, sex is no covariate too. If they are not the diagnoses, those are carried along."""
+    headings = HEADINGS | {"group": group, "diagnosis": "DX_GROUP"}
+    for name in ("sex", "diagnosis"):
+        if headings[name] == group:
+            del headings[name]
+    cells = {heading: CODES.get(heading, {}).get(text, text) for heading, text in row.items()}
+    columns = {name: cells.get(heading, "") for name, heading in headings.items()}
     return Subject(row["SUB_ID"], columns | {name: row[name] for name in row if name not in NOT_CARRIED})
 
 

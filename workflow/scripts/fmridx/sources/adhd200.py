@@ -35,14 +35,21 @@ def adhd200(cohort: Settings, study: Settings) -> Listing:
     if cohort["folder"]:
         folder = Path(cohort["folder"]).expanduser()
         tables = {site: _athena_table(folder / f"{site}_phenotypic.csv") for site in sites}
-        fetch, lacking = partial(_athena_runs, folder), f"no sfnwmrda scan in {folder}"
+        only_series = any(folder.glob("*/sfnwmrda*.1D")) and not any(folder.glob("*/sfnwmrda*.nii*"))
+        kind = cohort["scans"] or ("series" if cohort["parcellation"] or only_series else "bold")
+        atlas = fold(cohort["parcellation"] or "aal") if kind == "series" else None
+        files = f"{atlas} series" if atlas else "scan"
+        fetch, lacking = partial(_athena_runs, folder, atlas), f"no sfnwmrda {files} in {folder}"
     else:
+        kind = "bold"
         bucket, layout = Service("fcp_indi", study), study["adhd200"]
         paths = {site: bucket.require(f"data/Projects/ADHD200/RawDataBIDS/{site}/participants.tsv") for site in sites}
         tables = {site: read_phenotypes(path, ["participant_id"]) for site, path in paths.items()}
         fetch = partial(_bucket_runs, bucket, layout)
         lacking = f"no {layout['space']} scan with confounds is listed under {bucket.address}/{layout['prefix']}"
-    listing = Listing("ADHD-200", "bold", [], public=True, denoise=not cohort["folder"])
+    if cohort["parcellation"] and kind == "bold":
+        raise InputError("`parcellation` chooses among the Athena series in a `folder`. Remove it for 4D scans.")
+    listing = Listing("ADHD-200", kind, [], public=True, denoise=not cohort["folder"])
     _enrol(listing, [_subject(row, site) for site, rows in tables.items() for row in rows])
     labelled = any(subject.columns["group"] for subject in listing.subjects)
     select(listing, cohort | {"control": cohort["control"] or ("control" if labelled else None)})
@@ -92,9 +99,11 @@ def _enrol(listing: Listing, subjects: list[Subject]) -> None:
     listing.subjects = list(first.values())
 
 
-def _athena_runs(folder: Path, subject: Subject) -> list[Run]:
-    scans = (folder / subject.id).glob(f"sfnwmrda{subject.id}_session_*_rest_*.nii*")
-    return [Run(str(path), space=ATHENA_SPACE) for path in in_order(list(scans))]
+def _athena_runs(folder: Path, atlas: str | None, subject: Subject) -> list[Run]:
+    """The subject's region series over this atlas or, without one, its 4D scans."""
+    ending = f"_{atlas}_TCs.1D" if atlas else ".nii*"
+    scans = (folder / subject.id).glob(f"sfnwmrda{subject.id}_session_*_rest_*{ending}")
+    return [Run(str(path), space=ATHENA_SPACE, atlas=atlas) for path in in_order(list(scans))]
 
 
 def _bucket_runs(bucket: Service, layout: Settings, subject: Subject) -> list[Run]:

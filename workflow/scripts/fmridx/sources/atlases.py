@@ -2,6 +2,8 @@
 
 import gzip
 import tarfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,9 +14,9 @@ from fmridx.errors import InputError
 from fmridx.files import checksum, whole
 from fmridx.sources.downloading.download import Service
 from fmridx.sources.listing import Region, Settings
-from fmridx.sources.reading.cells import fold
+from fmridx.sources.reading.cells import bare
 from fmridx.sources.reading.images import read_volume
-from fmridx.sources.reading.regions import read_regions_table
+from fmridx.sources.reading.regions import read_labelled_regions, read_regions_table
 from fmridx.sources.reading.spreadsheets import read_text
 
 Atlas = tuple[Path, dict[int, str]]
@@ -25,13 +27,18 @@ CEREBELLUM_MD5 = {
     "atl-Anatom_space-MNI_dseg.nii": "facd42e039f2aad06c2422c559d0c584",
     "atl-Anatom.tsv": "78bc9fad43f9c02ecfac74a03de44144",
 }
+SCHAEFER = (
+    "ThomasYeoLab/CBIG/v0.14.3-Update_Yeo2011_Schaefer2018_labelname/"
+    "stable_projects/brain_parcellation/Schaefer2018_LocalGlobal/Parcellations/MNI"
+)
+SCHAEFER_SIZES = range(100, 1001, 100)
 SUBCORTICAL_OFFSET = 100
 NOT_NUCLEI = ("White Matter", "Cerebral Cortex", "Ventric")
 
 
 def fetch_atlas(name_or_path: str, study: Settings) -> Atlas:
     """A label image, and the name of each label value."""
-    fetch = ATLASES.get(fold(name_or_path).replace("-", "_"))
+    fetch = {bare(name): fetch for name, fetch in ATLASES.items()}.get(bare(name_or_path))
     return fetch(study) if fetch else _own_atlas(Path(name_or_path).expanduser())
 
 
@@ -47,12 +54,51 @@ def atlas_regions(path: Path, names: dict[int, str]) -> list[Region]:
     ]
 
 
+def label_table(table: Path, image: Path, labels: set[int]) -> dict[int, Region]:
+    """A table's regions by their value in an image that has these labels. One that may be off by one is refused."""
+    regions, labelled = read_labelled_regions(table)
+    given = {region.label: region for region in regions}
+    if not labelled and len(regions) != max(labels):
+        raise InputError(
+            f"{table} has {len(regions)} regions, and the labels of {image} run to {max(labels)}. "
+            "Give each region's value in the image in a `label` column."
+        )
+    if 0 in given and labels - set(given):
+        raise InputError(
+            f"{table} gives {given[0].name} the label 0, which is the background of {image}. If the table counts "
+            "from 0, add 1 to its labels; otherwise delete that row."
+        )
+    return {label: region for label, region in given.items() if label}
+
+
+def table_beside(image: Path, labels: set[int]) -> dict[int, Region]:
+    """The regions in a `.tsv` of the image's name, as BIDS has it, if there is one."""
+    table = image.with_name(image.name.removesuffix(".gz")).with_suffix(".tsv")
+    return label_table(table, image, labels) if table.is_file() else {}
+
+
+def aal_names(path: Path) -> dict[int, str]:
+    pairs = (line.partition(",") for line in read_text(path).splitlines())
+    return {int(label): name.strip() for label, _, name in pairs if label.isdecimal()}
+
+
 def _aal(study: Settings) -> Atlas:
     bucket = Service("fcp_indi", study)
-    lines = read_text(bucket.require(f"{ABIDE}/Resources/aal_labels.csv")).splitlines()
-    pairs = (line.partition(",") for line in lines)
-    names = {int(label): name.strip() for label, _, name in pairs if label.isdecimal()}
+    names = aal_names(bucket.require(f"{ABIDE}/Resources/aal_labels.csv"))
     return bucket.require(f"{ABIDE}/Resources/aal_roi_atlas.nii.gz"), names
+
+
+def schaefer_names(path: Path) -> dict[int, str]:
+    rows = map(str.split, read_text(path).splitlines())
+    names = {int(row[0]): row[1] for row in rows if len(row) > 1 and row[0].isdecimal()}
+    if not names:
+        raise InputError(f"{path} does not list Schaefer's parcels. Delete or replace it.")
+    return names
+
+
+def _schaefer(size: int, study: Settings) -> Atlas:
+    github, stem = Service("github", study), f"{SCHAEFER}/Schaefer2018_{size}Parcels_7Networks_order"
+    return github.require(f"{stem}_FSLMNI152_2mm.nii.gz"), schaefer_names(github.require(f"{stem}.txt"))
 
 
 def _harvard_oxford(study: Settings) -> Atlas:
@@ -71,8 +117,8 @@ def _harvard_oxford(study: Settings) -> Atlas:
             names[SUBCORTICAL_OFFSET + value] = name
     merged = Path(study["cache"]).expanduser() / "atlases" / f"harvard_oxford-{checksum(path)[:8]}.nii.gz"
     if not merged.exists():
-        with whole(merged) as partial:
-            nib.save(nib.Nifti1Image(labels, cortex.affine), partial)
+        with whole(merged) as unfinished:
+            nib.save(nib.Nifti1Image(labels, cortex.affine), unfinished)
     return merged, names
 
 
@@ -97,15 +143,20 @@ def _cerebellum(study: Settings) -> Atlas:
 
 
 def _own_atlas(path: Path) -> Atlas:
-    """Any label image. A `.tsv` of the same name, as in BIDS, names its regions."""
+    """Any label image."""
     if not path.is_file():
         raise InputError(f"The atlas {path} does not exist. Use a label image, or one of: {', '.join(ATLASES)}, none.")
     values = np.unique(read_volume(path)[0])
     if (values != values.round()).any() or values.min() < 0 or np.count_nonzero(values) < 2:
         raise InputError(f"{path} is not a label image. Give a whole number to each region, and 0 to the background.")
-    table = path.with_name(path.name.removesuffix(".gz")).with_suffix(".tsv")
-    names = {region.label: region.name for region in read_regions_table(table)} if table.is_file() else {}
-    return path, {int(value): names.get(int(value), str(int(value))) for value in values if value}
+    labels = [int(value) for value in values if value]
+    given = table_beside(path, set(labels))
+    return path, {label: given[label].name if label in given else str(label) for label in labels}
 
 
-ATLASES = {"aal": _aal, "harvard_oxford": _harvard_oxford, "cerebellum": _cerebellum}
+ATLASES: dict[str, Callable[[Settings], Atlas]] = {
+    "aal": _aal,
+    "harvard_oxford": _harvard_oxford,
+    "cerebellum": _cerebellum,
+    **{f"schaefer{size}": partial(_schaefer, size) for size in SCHAEFER_SIZES},
+}

@@ -18,19 +18,28 @@ class Source(NamedTuple):
 
 SELECTION = ("site", "subjects", "filter", "control", "patient", "tr", "denoise", "regions")
 IMAGES = ("atlas", "mask")
-DERIVATIVES = ("sheet", "group_column", "space", "resolution", "task", "session", "entities")
+HEADINGS = ("group_column", "columns", "missing")
+DERIVATIVES = ("sheet", *HEADINGS, "space", "resolution", "task", "session", "entities")
 SOURCES = {
-    "abide": Source("abide", (), (*SELECTION, *IMAGES, "sample", "scans")),
-    "adhd200": Source("adhd200", ("site",), (*SELECTION, *IMAGES, "folder", "scans")),
+    "abide": Source("abide", (), (*SELECTION, *IMAGES, "sample", "scans", "group_column")),
+    "adhd200": Source("adhd200", ("site",), (*SELECTION, *IMAGES, "folder", "scans", "parcellation")),
     "cobre": Source("cobre", (), (*SELECTION, *IMAGES, "scans")),
-    "sheet": Source("sheet", ("sheet",), (*SELECTION, *IMAGES, "group_column", "scans", "layout")),
+    "sheet": Source("sheet", ("sheet",), (*SELECTION, *IMAGES, *HEADINGS, "scans", "layout")),
     "fmriprep": Source("derivatives", ("folder",), (*SELECTION, *IMAGES, *DERIVATIVES, "scans")),
     "xcpd": Source("derivatives", ("folder",), (*SELECTION, *DERIVATIVES, "parcellation", "scans")),
     "simulated": Source("", (), ("site", "subjects", "filter", "denoise", *IMAGES, "scans")),
     "pooled": Source("", ("cohorts",), ("mask",)),
 }
 SPECIFIC = {key for source in SOURCES.values() for key in source.needs + source.takes}
-UNSET: Settings = {"sample": "all", "atlas": "aal", "group_column": "group", "filter": {}, "entities": {}}
+UNSET: Settings = {
+    "sample": "all",
+    "atlas": "aal",
+    "group_column": "group",
+    "filter": {},
+    "columns": {},
+    "missing": [],
+    "entities": {},
+}
 
 
 def misplaced_settings(name: str, cohort: Settings) -> list[str]:
@@ -48,7 +57,9 @@ def misplaced_settings(name: str, cohort: Settings) -> list[str]:
     return problems
 
 
-def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need_regions: bool) -> Listing:
+def collect(
+    name: str, cohort: Settings, study: Settings, folder: PathLike, need_regions: bool, need_scans: bool = True
+) -> Listing:
     """List a cohort's subjects and fetch their files. A simulation is written under `folder`."""
     from fmridx.sources.naming import name_regions
 
@@ -59,6 +70,12 @@ def collect(name: str, cohort: Settings, study: Settings, folder: PathLike, need
     source = cohort["source"]
     listing: Listing = getattr(import_module(f"fmridx.sources.{SOURCES[source].module}"), source)(cohort, study)
     listing.simulated = simulated
+    if listing.kind == "none" and need_scans:
+        raise InputError(
+            *listing.problems,
+            f"{listing.origin} names no scans. List their paths in a `timeseries` or `bold` column, or name the "
+            "column that holds them, as in `columns: {timeseries: HEADING}`.",
+        )
     if cohort["denoise"] is not None:
         listing.denoise = cohort["denoise"]
     for run in (run for subject in listing.subjects for run in subject.runs):

@@ -71,7 +71,7 @@ def _listing(kind: str, runs: dict[Path, Run], cohort: Settings, denoise: bool) 
     path = Path(cohort["sheet"] or Path(cohort["folder"], "participants.tsv")).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist. Set `sheet` to the participants table, with each subject's group.")
-    table = read_participants(path, cohort["group_column"])
+    table = read_participants(path, cohort)
     listing = Listing(str(path), kind, merge_rows(table), denoise=denoise, problems=table.problems)
     by_subject: dict[str, list[Run]] = defaultdict(list)
     for scan, run in runs.items():

@@ -41,7 +41,7 @@ class Region:
 @dataclass
 class Listing:
     origin: str  # the sheet or service, for messages
-    kind: str  # "series", "matrix" or "bold"
+    kind: str  # "series", "matrix", "bold" or "none"
     subjects: list[Subject]
     public: bool = False  # the user cannot mend the files, so a bad one is an exclusion
     denoise: bool = False

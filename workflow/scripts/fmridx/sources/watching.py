@@ -45,7 +45,7 @@ def _files(cohort: Settings) -> Iterator[Path]:
         for pattern in FOLDER_PATTERNS:
             yield from Path(cohort["folder"]).expanduser().glob(pattern)
     elif cohort["sheet"]:
-        table, finder = read_participants(Path(cohort["sheet"]).expanduser()), Finder()
+        table, finder = read_participants(Path(cohort["sheet"]).expanduser(), cohort), Finder()
         for cell in (row[column] for row in table.rows.values() for column in FILE_COLUMNS if row.get(column)):
             yield (path := Path(locate(table, cell)))
             yield from filter(None, [*finder.sidecars(path), finder.outliers(path)])

@@ -12,11 +12,20 @@ def set_labels(listing: Listing, cohort: Settings, all_groups: list[str]) -> Non
     if all(map(is_missing, all_groups)):
         _leave_unlabelled(listing, control)
         return
+    remaining = {value_key(group) for group in listing.values("group") if not is_missing(group)}
+    if patients and remaining <= set(map(value_key, patients)) and (control is None or len(all_groups) == 1):
+        listing.exclude("in the groups compared", partial(_set_label, dict.fromkeys(remaining, 1)))
+        return
+    if control is None and len(remaining) == 1:
+        return  # nothing to compare, but a numeric target can be predicted
     if control is None:
         listing.problems.append(f"Set `control` to the control group of {listing.origin}. {choices}")
         return
     if unknown := [name for name in [control, *patients] if value_key(name) not in map(value_key, all_groups)]:
-        listing.problems.append(f"{listing.origin} has no group {unknown[0]!r}. Correct the config. {choices}")
+        listing.problems.append(
+            f"{listing.origin} has no group {unknown[0]!r}. "
+            f"Correct the config, or remove `control` if there are no controls. {choices}"
+        )
         return
     others = [group for group in listing.values("group") if value_key(group) != value_key(control)]
     patients = patients or [group for group in others if not is_missing(group)] or (["NA"] if "NA" in others else [])

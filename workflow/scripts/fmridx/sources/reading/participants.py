@@ -8,8 +8,9 @@ import yaml
 from fmridx.bundle import SCHEMAS
 from fmridx.errors import InputError
 from fmridx.files import PathLike
-from fmridx.sources.listing import Run, Subject
+from fmridx.sources.listing import Run, Settings, Subject
 from fmridx.sources.reading.cells import (
+    bare,
     fold,
     formula_problem,
     heading_key,
@@ -21,6 +22,7 @@ from fmridx.sources.reading.cells import (
     subject_key,
     value_key,
 )
+from fmridx.sources.reading.missing import without_codes
 from fmridx.sources.reading.spreadsheets import Table, read_sheet
 
 Row = dict[str, str]
@@ -29,47 +31,73 @@ SUBJECT_HEADINGS = ["subject", *COLUMNS["subject"]["aliases"]]
 FILE_COLUMNS = [name for name, column in COLUMNS.items() if column.get("format") == "path"]
 RUN_COLUMNS = [*FILE_COLUMNS, "session", "run", "tr"]
 ONE_A_SUBJECT = ["group", "site", "family", "sex", "partition"]
+COVARIATES = ["site", "age", "sex", "motion"]  # under another heading, they are carried under that one too
 ADDED_LATER = ["label", "scan", "time_points", "runs", "scrubbed", "empty_regions", "simulated"]
 
 
-def read_participants(path: PathLike, group_column: str = "group") -> Table:
+def read_participants(path: PathLike, cohort: Settings) -> Table:
     """The table, with the schema's headings and tidy values. Rows without an ID are reported and left out."""
-    typed = read_sheet(path, SUBJECT_HEADINGS)
-    renamed = _headings(typed, group_column)
-    table = Table(typed.path, list(renamed.values()), problems=typed.problems)
+    chosen = _chosen_headings(cohort)
+    typed = read_sheet(path, [chosen["subject"]] if chosen.get("subject") else SUBJECT_HEADINGS)
+    sources = _sources(typed, chosen)
+    table = Table(typed.path, list(sources), problems=typed.problems)
     table.problems += [formula_problem(f"{path}, header", name) for name in table.headings if is_formula(name)]
-    for line, cells in typed.rows.items():
-        row = {name: cells[heading] for heading, name in renamed.items()}
+    columns = {name: [cells[heading] for cells in typed.rows.values()] for name, heading in sources.items()}
+    columns |= {name: without_codes(texts, cohort["missing"]) for name, texts in columns.items() if name != "subject"}
+    for position, line in enumerate(typed.rows):
+        row = {name: texts[position] for name, texts in columns.items()}
         if not row["subject"]:
             table.problems.append(f"{path}, line {line}: the row has no subject ID. Add one, or delete the row.")
             continue
         for name, text in row.items():
             try:
-                row[name] = _value(name, text, f"{path}, line {line} (subject {row['subject']}), {name}")
+                row[name] = _value(name, text, f"{path}, line {line} (subject {row['subject']}), {sources[name]}")
             except InputError as error:
                 table.problems += error.problems
         table.rows[line] = row
+    if chosen.get("group") and all(is_missing(row["group"]) for row in table.rows.values()):
+        table.problems.append(
+            f"{path}: {sources['group']!r} is blank for every subject. Name the column of diagnoses in "
+            "`group_column`, or remove that setting if there are none."
+        )
     tidy_columns(list(table.rows.values()))
     return table
 
 
-def _headings(table: Table, group_column: str) -> dict[str, str]:
-    """Our name for each of the table's headings."""
-    known = {name: [name, *column.get("aliases", [])] for name, column in COLUMNS.items()}
-    if heading_key(group_column) != "group":
-        if not table.find(group_column):
+def _chosen_headings(cohort: Settings) -> dict[str, str | None]:
+    """The headings that the config gives our columns. None means that the table has no such column."""
+    group = {"group": cohort["group_column"]} if heading_key(cohort["group_column"]) != "group" else {}
+    return group | {heading_key(name): heading for name, heading in cohort["columns"].items()}
+
+
+def _sources(table: Table, chosen: dict[str, str | None]) -> dict[str, str]:
+    """For each column of the result, the table's heading that fills it."""
+    headings = [heading for heading in table.headings if heading]
+    ours: dict[str, str] = {}
+    for name, wanted in chosen.items():
+        if name not in COLUMNS or (name == "subject" and not wanted):
+            raise InputError(f"`columns` cannot set `{name}`. Give a heading for any of: {', '.join(COLUMNS)}.")
+        if wanted and not table.find(wanted):
+            setting = "group_column" if name == "group" else f"columns.{name}"
             raise InputError(
-                f"{table.path} has no column {group_column!r}. Set `group_column` to one of: "
-                f"{', '.join(table.headings)}."
+                f"{table.path} has no column {wanted!r}. Set `{setting}` to one of: {', '.join(headings)}."
             )
-        known["group"] = [group_column]
-    ours = {table.find(*headings): name for name, headings in known.items()}
-    reserved = {*COLUMNS, *ADDED_LATER}
-    return {
-        heading: ours.get(heading) or (f"sheet_{heading}" if heading_key(heading) in reserved else heading)
-        for heading in table.headings
-        if heading
-    }
+        if wanted:
+            ours[name] = str(table.find(wanted))
+    for name in COLUMNS:
+        free = {bare(heading): heading for heading in reversed(headings) if heading not in ours.values()}
+        found = [free[key] for key in map(bare, [name, *COLUMNS[name].get("aliases", [])]) if key in free]
+        if found and name not in chosen:
+            ours[name] = found[0]
+    if "subject" not in ours:
+        raise InputError(f"{table.path} has no column left for the IDs. Name one in `columns: {{subject: HEADING}}`.")
+    reserved, sources = {*COLUMNS, *ADDED_LATER}, {}
+    for heading in headings:
+        names = [name for name, source in ours.items() if source == heading]
+        if set(names) <= set(COVARIATES) and heading_key(heading) not in names:
+            names.append(f"sheet_{heading}" if heading_key(heading) in reserved else heading)
+        sources |= dict.fromkeys(names, heading)
+    return sources
 
 
 def _value(name: str, text: str, where: str) -> str:

@@ -3,10 +3,10 @@
 from fmridx.errors import InputError
 from fmridx.files import PathLike
 from fmridx.sources.reading.cells import is_formula
+from fmridx.sources.reading.missing import without_codes
 from fmridx.sources.reading.spreadsheets import read_sheet
 
 Row = dict[str, str]
-UNKNOWN = {"-9999", "-9999.0", "-999", "-999.0", "n/a", "nan"}
 
 
 def read_phenotypes(path: PathLike, required: list[str]) -> list[Row]:
@@ -18,10 +18,8 @@ def read_phenotypes(path: PathLike, required: list[str]) -> list[Row]:
     if table.problems:
         raise InputError(*table.problems)
     spelling = {table.find(name): name for name in required}
-    return [
-        {
-            spelling.get(name, name): "" if text.lower() in UNKNOWN or is_formula(text) else text
-            for name, text in row.items()
-        }
-        for row in table.rows.values()
-    ]
+    rows: list[Row] = [{} for _ in table.rows]
+    for name in table.headings:
+        for row, text in zip(rows, without_codes([row[name] for row in table.rows.values()]), strict=True):
+            row[spelling.get(name, name)] = "" if is_formula(text) else text
+    return rows

@@ -1,0 +1,24 @@
+"""The codes by which phenotype tables mark a missing value."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fmridx.sources.reading.cells import number, value_key
+
+USUAL_CODES = (-999, -9999, -99999, "n/a", "#n/a", "nan")
+ROUND_CODE = re.compile(r"-?(9{3,}|8{3,}|7{3,})(\.0*)?|-(99|88|77)(\.0*)?")
+
+
+def without_codes(texts: list[str], own_codes: Iterable[Any] = ()) -> list[str]:
+    """A column, with blanks for its missing values."""
+    codes = {value_key(str(code)) for code in (*USUAL_CODES, *own_codes)}
+    texts = ["" if value_key(text) in codes else text for text in texts]
+    others = [value for text in texts if not ROUND_CODE.fullmatch(text) and (value := number(text)) is not None]
+    low, high = min(others, default=0), max(others, default=0)
+    return ["" if others and ROUND_CODE.fullmatch(text) and _is_far(float(text), low, high) else text for text in texts]
+
+
+def _is_far(value: float, low: float, high: float) -> bool:
+    """Whether a value such as 999 or -99 is on another scale than the rest of its column, and so a code."""
+    return abs(value) > 4 * max(abs(low), abs(high)) or value < 0 <= low
