@@ -14,3 +14,8 @@ def holm(p: np.ndarray) -> np.ndarray:
     order, adjusted = np.argsort(p), np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def permutation_p(observed: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
+    """For each observed statistic, the share of the shuffled ones, and itself, that are at least as large."""
+    return (1 + len(shuffled) - np.searchsorted(np.sort(shuffled), observed)) / (1 + len(shuffled))
