@@ -65,7 +65,9 @@ class GroupTest:
                 signs.append(block_array([[piece.signs for piece in found]]))
         z, p = z_score(t, freedom), two_sided_p(t, freedom)
         family_wise = permutation_p(np.abs(z) * (1 - 1e-4), np.concatenate(largest))  # float32 must not break ties
-        table = pd.DataFrame({"effect_size": effect_size, "t": t, "p": p, "p_fdr": fdr(p), "p_permutation": family_wise})
+        table = pd.DataFrame(
+            {"effect_size": effect_size, "t": t, "p": p, "p_fdr": fdr(p), "p_permutation": family_wise}
+        )
         return Comparison(table, block_array([[part] for part in [_signs(z[None], threshold), *signs]], format="csr"))
 
     def _effect_size(self, residuals: np.ndarray, X: np.ndarray) -> np.ndarray:

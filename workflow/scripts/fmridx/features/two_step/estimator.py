@@ -14,6 +14,7 @@ from fmridx.features.matching import match_regions
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.graph import directed_graph
 from fmridx.features.two_step.lbfgs import Solution, precision
+from fmridx.features.two_step.one_step import influence_estimates
 from fmridx.features.two_step.penalties import FusionField, Histograms
 from fmridx.features.two_step.pooled import PooledICA, stable_start
 from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_order, pooled_correlation
@@ -130,6 +131,18 @@ class TwoStep(TransformerMixin, BaseEstimator):
         if not group.converged:
             _warn(f"The pooled two-step fit did not converge in {group.evaluations} likelihood evaluations.")
         return pooled.edges.matrix(group.weights)[np.ix_(regions, regions)].astype(float)
+
+    def influence_estimates(self, series: Sequence[np.ndarray]) -> np.ndarray:
+        """Each subject's (n, m, m) influences for group tests, from the series that were fitted.
+
+        Unlike `influences_`, an entry moves only if that influence does. They are in units of the noises, and NaN
+        outside the tested edges: those of `graph_`, mended and joined by weaker ones (see `structure.py`).
+        """
+        check_is_fitted(self)
+        estimates = influence_estimates(match_regions(series, self.regions_.tolist())[0], self.graph_)
+        matrices = np.full((len(series), *self.graph_.shape), np.nan)
+        matrices[:, estimates.targets, estimates.sources] = estimates.values
+        return matrices
 
     def state(self) -> dict[str, np.ndarray]:
         """All that `transform` needs, as plain arrays for `np.savez`. None of it belongs to one subject."""

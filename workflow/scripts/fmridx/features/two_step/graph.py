@@ -21,19 +21,24 @@ BUDGET = 200
 
 
 def directed_graph(scans: Sequence[Scan], threaded: Map) -> np.ndarray:
-    """An (m, m) mask; [j, k] says that region k drives region j.
-
-    One filter on all regions leaves B as it is. Smoothing removes white measurement noise, which the model
-    lacks, but makes fast signals more Gaussian, so the width that leaves the series least Gaussian is used.
-    """
-    width = max(SMOOTHING_WIDTHS, key=lambda width: _non_gaussianity(scans, width, threaded))
-    scans = list(threaded(lambda scan: _smoothed(scan, width), scans))
+    """An (m, m) mask; [j, k] says that region k drives region j."""
+    scans = least_gaussian(scans, threaded)
     correlation = pooled_correlation(scans, threaded)
     coefficients = least_squares(correlation)
     edges = Edges(_candidates(coefficients))
     ica = PooledICA(scans, np.array([scan.length for scan in scans]), edges, correlation, threaded)
     fit = ica.adaptive_fit(stable_start(edges, coefficients, TOL), PILOT_PENALTY, ADAPTIVE_PENALTY, TOL, BUDGET)
     return np.abs(edges.matrix(fit.weights)) > WEAKEST_EDGE
+
+
+def least_gaussian(scans: Sequence[Scan], threaded: Map) -> list[Scan]:
+    """The scans, smoothed in time.
+
+    One filter on all regions leaves B as it is. Smoothing removes white measurement noise, which the model
+    lacks, but makes fast signals more Gaussian, so the width that leaves the series least Gaussian is used.
+    """
+    width = max(SMOOTHING_WIDTHS, key=lambda width: _non_gaussianity(scans, width, threaded))
+    return list(threaded(lambda scan: _smoothed(scan, width), scans))
 
 
 def _smoothed(scan: Scan, width: float) -> Scan:
