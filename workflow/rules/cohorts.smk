@@ -1,5 +1,7 @@
 # From a source to a checked cohort.
 
+from fmridx.study.demands import is_embedded
+
 
 def cohort_settings(wildcards):
     return {key: value for key, value in STUDY["cohorts"][wildcards.cohort].items() if key != "published"}
@@ -61,6 +63,7 @@ checkpoint cohort:
         cohort=cohort_settings,
         study=input_settings(STUDY),
         protocols=lambda wildcards: demands(STUDY, wildcards.cohort),
+        embedded=lambda wildcards: is_embedded(STUDY, wildcards.cohort),
         files=own_files,
         code=code("cohort"),
     script:

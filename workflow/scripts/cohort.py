@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from fmridx.cohort.build import build_cohort, pool_cohorts
+from fmridx.cohort.sizes import refuse_oversized
 from fmridx.limits import check_cohort
 from fmridx.sources.listing import Listing
 from fmridx.study.demands import unmet
@@ -17,7 +18,9 @@ def main(job: Job) -> None:
     if cohort["source"] == "pooled":
         pool_cohorts(name, cohort, study, Path(), checks)
     else:
-        build_cohort(name, Listing.load(job.input[0]), cohort, study, Path(), checks)
+        listing = Listing.load(job.input[0])
+        refuse_oversized(name, listing, cohort["mask"], job.params.embedded)
+        build_cohort(name, listing, cohort, study, Path(), checks)
 
     facts = read_facts(name)
     check_cohort(name, facts.subjects, facts.n_regions, facts.samples)

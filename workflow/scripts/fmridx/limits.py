@@ -44,6 +44,15 @@ def check_embedding(voxels: int, radius: int, n_components: int, time_points: in
         )
 
 
+def check_voxels(cohort: str, voxels: int) -> None:
+    if voxels > MAX_VOXELS:
+        raise InputError(
+            f"Cohort {cohort}: the scans share about {voxels:,} voxels, and the limit for `lle` is {MAX_VOXELS:,} "
+            f"voxels, which need {embedding_megabytes(MAX_VOXELS, 2, 60, 200) / 1024:.0f} GB a scan. "
+            "Use a brain `mask` or larger voxels, or list `analyses` without `lle`."
+        )
+
+
 def regional_megabytes(subjects: int, regions: int, samples: int) -> int:
     """The peak memory of the two-step fit, the hungriest job on region series."""
     return round(300 + (24 * samples * regions + 200 * subjects * regions**2) / 2**20)

@@ -15,7 +15,6 @@ from fmridx.cohort.pooling import join_cohorts
 from fmridx.cohort.scans import read_parcels
 from fmridx.cohort.tables import typed_subjects
 from fmridx.errors import InputError
-from fmridx.limits import check_cohort
 from fmridx.sources.choosing.selection import limit_motion
 from fmridx.sources.listing import Listing, Settings
 from fmridx.sources.reading.cells import formula_problem, heading_key, is_formula, is_missing, number, subject_key
@@ -27,7 +26,6 @@ Checks = Callable[[pd.DataFrame], list[str]]
 def build_cohort(
     name: str, listing: Listing, cohort: Settings, study: Settings, root: Path, more_checks: Checks
 ) -> None:
-    check_cohort(name, len(listing.subjects))
     denoise = study["denoise"] if listing.denoise else None
     members = [Member(subject, listing.kind, denoise) for subject in listing.subjects]
     _inspect(listing, members)

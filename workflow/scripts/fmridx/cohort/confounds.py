@@ -31,6 +31,7 @@ class Confounds:
         self.values, names = read_matrix(path) if path else Matrix(np.empty((length, 0)), None)
         self.names = list(map(heading_key, names or [""] * self.values.shape[1]))
         self.from_niak = "motion_tx" in self.names
+        self.names_motion = all(map(self._find, MOTION))
 
     def mean_displacement(self) -> float | None:
         known = (displacement := self._displacement())[np.isfinite(displacement)]

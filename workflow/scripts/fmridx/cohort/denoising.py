@@ -12,7 +12,6 @@ from fmridx.sources.listing import Run, Settings
 ORDER = 5  # of the Butterworth filter
 PADDING = 33  # the most volumes that the filter adds at each end of a run
 LEAST_FREEDOM = 3  # degrees of freedom that a run must keep; with fewer, every correlation is near 1 or -1
-STRATEGIES = ("simple", "motion", "all", "none")  # in the order in which they are offered as a remedy
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def _freedom(run: Run, confounds: Confounds, kept: np.ndarray, settings: Setting
 
 def _remedy(run: Run, confounds: Confounds, kept: np.ndarray, settings: Settings) -> str:
     """A setting under which this run can be used."""
-    for strategy in STRATEGIES:
+    for strategy in ("simple", "motion", "none") if confounds.names_motion else ("all", "none"):
         with suppress(InputError):
             if _freedom(run, confounds, kept, settings | {"strategy": strategy}) >= LEAST_FREEDOM:
                 return f"`denoise: {{strategy: {strategy}}}`"

@@ -4,18 +4,22 @@ import numpy as np
 
 from fmridx.errors import InputError
 
+MOST_BY_CHANCE = 0.6  # of the variance; a drift that is no parabola leaves a smooth rest too
 BRIGHT = 10  # signals whose mean is this many standard deviations still have the scanner's intensity
 
 
 def drift_share(signals: np.ndarray) -> float:
-    """The share of the typical signal's variance that follows a parabola in time, beyond that of white noise."""
+    """The share of a typical signal's variance that follows a parabola in time, less what its smoothness explains."""
     centred = signals[:, np.ptp(signals, axis=0) > 0]
     if not centred.size:
         return 0.0
     centred = centred - centred.mean(axis=0)
     parabolas, _ = np.linalg.qr(np.vander(np.linspace(-1, 1, len(centred)), 3))
-    shares = ((parabolas.T @ centred) ** 2).sum(axis=0) / (centred**2).sum(axis=0)
-    return float(np.median(shares) - 2 / (len(centred) - 1))
+    rest = centred - parabolas @ (parabolas.T @ centred)
+    left = np.median((rest**2).sum(axis=0) / (centred**2).sum(axis=0))
+    # In smooth noise, (1 + r) / (1 - r) volumes count as one, and each term of the parabola takes one such share.
+    r = np.median((rest[1:] * rest[:-1]).sum(axis=0) / np.maximum((rest**2).sum(axis=0), np.finfo(float).tiny))
+    return float(1 - left - min(2 * (1 + r) / (1 - r) / len(centred), MOST_BY_CHANCE))
 
 
 def refuse_blank_volumes(path: str, signals: np.ndarray, times: np.ndarray) -> None:

@@ -98,9 +98,9 @@ def _inspect_image(run: Run, parcels: Parcels | None) -> tuple[Inspected, np.nda
     image = open_scan(run.path)
     grid = Grid.of(image)
     run.tr = run.tr or header_tr(image)
-    columns = parcels.on(grid) if parcels else np.zeros(grid.shape, np.int8)
+    columns = parcels.on(grid) if parcels else None
     found, filled = survey(run, image, columns), np.zeros(0, bool)
-    if parcels:
+    if parcels and columns is not None:
         filled = np.bincount(columns[found.varying], minlength=parcels.size + 1)[1:] > 0
         share = _coverage(found.brain, columns > 0, grid, parcels) if filled.sum() > 1 else 0
         oblique = np.count_nonzero(grid.affine[:3, :3].round(2)) > 3

@@ -39,9 +39,12 @@ class Member:
         return self.runs[0].run.tr if self.runs else None
 
     @property
-    def empty_regions(self) -> int:
+    def empty_columns(self) -> list[int]:
+        """The regions, counted from 1 in the cohort's order, that are empty in any of its runs."""
+        if self.problems or not self.runs:
+            return []
         filled = [run.filled[run.columns or slice(None)] for run in self.runs]
-        return int((~np.all(filled, axis=0)).sum())
+        return (np.flatnonzero(~np.all(filled, axis=0)) + 1).tolist()
 
     def scan(self) -> Settings:
         """All that is needed to load the subject, and nothing that says who it is."""

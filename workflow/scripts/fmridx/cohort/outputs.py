@@ -30,7 +30,8 @@ def subject_cells(members: list[Member], simulated: bool) -> pd.DataFrame:
             "tr": str(member.tr or ""),
             "runs": str(len(member.runs)),
             "scrubbed": str(member.scrubbed),
-            "empty_regions": "0" if member.problems or not member.runs else str(member.empty_regions),
+            "empty_regions": str(len(member.empty_columns)),
+            "empty_labels": " ".join(map(str, member.empty_columns)),
             "simulated": str(simulated).lower(),
             **{name: subject.columns.get(name, "") for name in ("age", "sex", "motion")},
         }

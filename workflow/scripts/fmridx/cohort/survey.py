@@ -1,6 +1,7 @@
 """One pass over a 4D scan, which finds its brain and boils it down to a few signals."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import nibabel as nib
 import numpy as np
@@ -24,16 +25,17 @@ class Survey:
     regions: np.ndarray  # sums over the atlas's regions
 
 
-def survey(run: Run, image: nib.Nifti1Image, atlas: np.ndarray) -> Survey:
-    """`atlas` numbers each voxel's region on the scan's grid, from 1, and is 0 elsewhere."""
-    grid, length = Grid.of(image), image.shape[3]
+def survey(run: Run, image: nib.Nifti1Image, atlas: np.ndarray | None = None, most: int | None = None) -> Survey:
+    """`atlas` numbers each voxel's region on the scan's grid, from 1, and is 0 elsewhere. `most` limits the volumes."""
+    grid, length = Grid.of(image), min(image.shape[3], most or image.shape[3])
+    atlas = np.zeros(grid.shape, np.int8) if atlas is None else atlas
     inside = read_mask(run.mask, grid)
     in_atlas = np.flatnonzero((inside & (atlas > 0)).ravel("F"))
     region_of = atlas.ravel("F")[in_atlas]
     points = np.ix_(*map(_lattice, grid.shape))
     total, spread, gaps = (np.zeros(grid.shape, kind, order="F") for kind in (float, np.float32, np.int32))
     blocks, lattice, regions, lacking = [], [], [], []
-    for time, volume in enumerate(volumes(image)):
+    for time, volume in enumerate(islice(volumes(image), most)):
         missing = ~np.isfinite(volume)
         lacking.append(np.count_nonzero(missing))
         if lacking[-1]:

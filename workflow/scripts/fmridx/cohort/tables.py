@@ -9,7 +9,7 @@ import pandas as pd
 from fmridx.files import PathLike, whole
 from fmridx.sources.reading.cells import NUMBER
 
-TEXT = ("subject", "group", "site", "family", "partition", "scan", "sex")
+TEXT = ("subject", "group", "site", "family", "partition", "scan", "empty_labels", "sex")
 COUNTS = ("time_points", "runs", "scrubbed", "empty_regions")
 NUMBERS = dict.fromkeys(COUNTS, int) | dict.fromkeys(("label", "tr", "age", "motion"), float)
 

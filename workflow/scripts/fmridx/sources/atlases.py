@@ -12,6 +12,7 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.files import checksum, whole
+from fmridx.limits import MAX_REGIONS
 from fmridx.sources.downloading.download import Service
 from fmridx.sources.listing import Region, Settings
 from fmridx.sources.reading.cells import bare
@@ -150,6 +151,8 @@ def _own_atlas(path: Path) -> Atlas:
     if (values != values.round()).any() or values.min() < 0 or np.count_nonzero(values) < 2:
         raise InputError(f"{path} is not a label image. Give a whole number to each region, and 0 to the background.")
     labels = [int(value) for value in values if value]
+    if len(labels) > MAX_REGIONS:
+        raise InputError(f"{path} has {len(labels):,} labels, and the limit is {MAX_REGIONS:,}. Use a coarser atlas.")
     given = table_beside(path, set(labels))
     return path, {label: given[label].name if label in given else str(label) for label in labels}
 

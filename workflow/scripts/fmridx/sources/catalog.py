@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike
+from fmridx.limits import check_cohort
 from fmridx.sources.listing import Listing, Settings
 from fmridx.sources.reading.sidecars import describe_runs
 
@@ -65,6 +66,7 @@ def collect(
 
     simulated = cohort["source"] == "simulated"
     if simulated:
+        check_cohort(name, cohort["simulation"]["subjects"], cohort["simulation"]["regions"])
         simulate = import_module("fmridx.sources.simulated").simulate
         cohort = cohort | simulate(cohort, Path(folder)) | {"source": "sheet"}
     source = cohort["source"]

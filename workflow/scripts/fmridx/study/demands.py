@@ -13,6 +13,11 @@ def demands(config: Config, cohort: str) -> list[str]:
     return sorted({request.analysis.protocol for request in requests(config) if request.trains_on(cohort)})
 
 
+def is_embedded(config: Config, cohort: str) -> bool:
+    """Whether LLE may run on the cohort's own mask."""
+    return any("lle" in request.analysis.features for request in requests(config) if request.trains_on(cohort))
+
+
 def unmet(cohort: str, subjects: Any, protocols: list[str], covariates: list[str]) -> list[str]:
     """The problems of a subject table, which is a DataFrame."""
     if subjects["label"].isna().all():

@@ -49,11 +49,13 @@ def resample_nearest(volume: np.ndarray, source: Grid, target: Grid) -> np.ndarr
     """A mask or label image on another grid, with 0 outside its own."""
     if source == target:
         return volume
-    indices = np.floor(source.locate(np.indices(target.shape).reshape(3, -1).T, target) + 0.5).astype(int)
-    inside = ((indices >= 0) & (indices < np.array(source.shape)[:, None])).all(axis=0)
-    resampled = np.zeros(len(inside), volume.dtype)
-    resampled[inside] = volume[tuple(indices[:, inside])]
-    return resampled.reshape(target.shape)
+    resampled = np.zeros(target.shape, volume.dtype)
+    plane = np.indices((1, *target.shape[1:])).reshape(3, -1).T
+    for x, values in enumerate(resampled):  # a plane at a time, since a fine grid's indices take gigabytes
+        indices = np.floor(source.locate(np.add(plane, [x, 0, 0]), target) + 0.5).astype(int)
+        inside = ((indices >= 0) & (indices < np.array(source.shape)[:, None])).all(axis=0)
+        values.flat[inside] = volume[tuple(indices[:, inside])]
+    return resampled
 
 
 @contextmanager

@@ -32,7 +32,7 @@ FILE_COLUMNS = [name for name, column in COLUMNS.items() if column.get("format")
 RUN_COLUMNS = [*FILE_COLUMNS, "session", "run", "tr"]
 ONE_A_SUBJECT = ["group", "site", "family", "sex", "partition"]
 COVARIATES = ["site", "age", "sex", "motion"]  # under another heading, they are carried under that one too
-ADDED_LATER = ["label", "scan", "time_points", "runs", "scrubbed", "empty_regions", "simulated"]
+ADDED_LATER = ["label", "scan", "time_points", "runs", "scrubbed", "empty_regions", "empty_labels", "simulated"]
 
 
 def read_participants(path: PathLike, cohort: Settings) -> Table:
