@@ -33,6 +33,7 @@ class Services:
 
     def __init__(self, address, files):
         self.address, self.files, self.faults, self.requests = address, files, {}, []
+        self.largest_page = 1000  # of figshare's list of files
         self.mirrors = {name: f"{address}/{name}" for name in ("fcp_indi", "figshare", "nitrc", "github")}
 
     def content(self, key):
@@ -58,8 +59,11 @@ class Services:
         key, query = unquote(url.path).lstrip("/"), dict(parse_qsl(url.query))
         if key == "fcp_indi/" and query.get("list-type") == "2":
             return 200, self._listing(query["prefix"], int(query.get("continuation-token", 0))), {}
-        if key == "figshare/v2/articles/4197885":
-            return 200, self._article(), {}
+        if key == "figshare/v2/articles/4197885":  # figshare promises no more than ten files here
+            return 200, json.dumps({"files": self._article_files()[:10]}).encode(), {}
+        if key == "figshare/v2/articles/4197885/files":
+            size, page = min(int(query.get("page_size", 10)), self.largest_page), int(query.get("page", 1))
+            return 200, json.dumps(self._article_files()[size * (page - 1) : size * page]).encode(), {}
         if key.startswith("redirect/"):
             return 302, b"", {"Location": f"{self.address}/{key.removeprefix('redirect/')}"}
         if key not in self.files:
@@ -78,17 +82,18 @@ class Services:
             + "</ListBucketResult>"
         ).encode()
 
-    def _article(self):
-        files = [
+    def _article_files(self):
+        """As in the real list, a file may lack its `computed_md5`."""
+        sums = {key: hashlib.md5(self.content(key)).hexdigest() for key in self.files if key.startswith("figshare/")}
+        return [
             {
                 "name": key.removeprefix("figshare/"),
                 "download_url": f"{self.address}/redirect/{key}",
-                "computed_md5": hashlib.md5(self.content(key)).hexdigest(),
+                "supplied_md5": md5,
+                "computed_md5": "" if key.endswith("1.nii.gz") else md5,
             }
-            for key in self.files
-            if key.startswith("figshare/")
+            for key, md5 in sums.items()
         ]
-        return json.dumps({"files": files}).encode()
 
 
 class _Handler(BaseHTTPRequestHandler):

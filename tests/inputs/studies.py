@@ -28,17 +28,22 @@ class Built:
         self.regions = read_regions(folder / "regions.tsv")
         self.excluded = dict(read_cells(folder / "excluded.tsv").to_numpy())
         self.counts = {step: int(count) for step, count in read_cells(folder / "counts.tsv").to_numpy()}
+        self.acquisition = read_json(folder / "acquisition.json")
+        self.notes = " ".join(self.acquisition["notes"])
         self.summary = read_json(self.results / "steps" / "cohorts" / f"{self.name}.json")
 
+    def series_set(self):
+        return set_series(self.results / "steps" / "sets" / f"{self.summary['series']['all']}.json")
+
     def series(self):
-        return set_series(self.results / "steps" / "sets" / f"{self.summary['series']['all']}.json").series
+        return self.series_set().series
 
     def mask_path(self, part="all"):
         return self.results / "steps" / "masks" / f"{self.summary['masks'][part]}.nii.gz"
 
-    def waveforms(self, row):
+    def waveforms(self, row, **options):
         scan = self.results / "steps" / "scans" / f"{self.subjects['scan'][row]}.json"
-        return scan_waveforms(scan, self.mask_path())
+        return scan_waveforms(scan, self.mask_path(), **options)
 
 
 def settings(folder, cohorts, **study):

@@ -17,7 +17,7 @@ FMRIPREP_COLUMNS = [
 ]
 COBRE_COLUMNS = [
     *(f"motion_{kind}{axis}" for kind in "tr" for axis in "xyz"),
-    *("wm_avg", "vent_avg", "slow_drift", "slow_drift", *["compcor"] * 5, "scrub"),
+    *("FD", "scrub", *["slow_drift"] * 6, "wm_avg", "vent_avg", "global_signal_pca", *["compcor"] * 5),
 ]
 
 
@@ -56,6 +56,6 @@ def confounds(seed, length, columns=FMRIPREP_COLUMNS):
     if "framewise_displacement" in columns:
         values[:, columns.index("framewise_displacement")] = ["n/a", *rng.uniform(0, 0.3, length - 1).round(4)]
     if "scrub" in columns:
-        values[:, -1] = np.arange(length) % 17 == 9
-        values[:, -1] = values[:, -1].astype(int)
+        moves = np.arange(length) % 17 == 9  # NIAK gives the move out of each volume
+        values[:, columns.index("FD")], values[:, columns.index("scrub")] = 0.1 + 0.6 * moves, moves.astype(int)
     return table(columns, values)

@@ -4,11 +4,15 @@ import nibabel as nib
 import numpy as np
 import pytest
 from nilearn.maskers import NiftiLabelsMasker
+from scipy.signal import detrend
 
+from fmridx import limits
+from fmridx.cohort import sizes
+from fmridx.errors import InputError
 from fmridx.sources.atlases import ABIDE
-from fmridx.sources.reading.images import header_tr
-from tests.inputs.studies import bold_rows, build, problems, write_sheet
-from tests.inputs.synthetic import AFFINE, BRAIN, OCTANTS, bold, image
+from fmridx.sources.reading.images import header_tr, open_scan, volumes
+from tests.inputs.studies import bold_rows, build, listed, problems, write_sheet
+from tests.inputs.synthetic import AFFINE, BRAIN, OCTANTS, bold, gzipped, image
 
 
 @pytest.fixture
@@ -150,3 +154,83 @@ def test_a_real_native_scan_gets_a_brain_mask_but_no_atlas(tmp_path, real_data, 
     ours = nib.load(build(tmp_path, cohort, need_regions=False).mask_path()).get_fdata()
     theirs = nib.load(real_data / "bold" / "opennft_epi_mask.nii.gz").get_fdata()
     assert 2 * (ours * theirs).sum() / (ours + theirs).sum() > 0.85
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 0])
+def test_a_volume_without_values_is_refused(tmp_path, cohort, bad):
+    scan = bold(0)
+    scan[..., 6] = bad
+    image(scan).to_filename(tmp_path / "s0.nii.gz")
+    (problem,) = problems(tmp_path, cohort)
+    assert "Subject s0" in problem and "volume 7" in problem
+
+
+def test_voxels_that_lack_a_value_once_are_left_out(tmp_path, cohort):
+    scan, holes = bold(0), BRAIN & (np.random.default_rng(0).random(BRAIN.shape) < 0.03)
+    scan[holes, 6] = -np.inf
+    image(scan).to_filename(tmp_path / "s0.nii.gz")
+    image(BRAIN).to_filename(tmp_path / "mask.nii")
+    built = build(tmp_path, cohort | {"mask": str(tmp_path / "mask.nii")})
+    expected = np.array([scan[(label == OCTANTS) & ~holes].mean(axis=0) for label in range(1, 9)]).T
+    np.testing.assert_allclose(built.series()[0], expected, rtol=1e-6)
+    assert not built.waveforms(0)[:, holes[BRAIN]].any() and "NaN or infinite" in built.notes
+
+
+def test_waveforms_can_be_denoised_without_the_filter(tmp_path, cohort):
+    built = build(tmp_path, cohort | {"denoise": True}, denoise={"strategy": "none"})
+    np.testing.assert_allclose(built.waveforms(0, band_pass=False), detrend(bold(0)[BRAIN].T, axis=0), atol=1e-3)
+    assert built.waveforms(0).std() < 0.8 * built.waveforms(0, band_pass=False).std()
+
+
+def with_header(path, **fields):
+    """Save a small scan whose header says otherwise, and return the path."""
+    content = image(bold(0, 12)).to_bytes()
+    header = nib.Nifti1Header(content[:348], check=False)
+    for name, value in fields.items():
+        header[name] = value
+    path.write_bytes(gzipped(header.binaryblock + content[348:]))
+    return path
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"dim": [4, 3000, 3000, 3000, 100, 1, 1, 1]},
+        {"dim": [4, 9, 11, 9, 3000, 1, 1, 1]},
+        {"dim": [4, 9, 0, 9, 12, 1, 1, 1]},
+        {"dim": [4, -9, 11, 9, 12, 1, 1, 1]},
+        {"dim": [0, 9, 11, 9, 12, 1, 1, 1]},
+        {"datatype": 77},
+        {"vox_offset": np.nan},
+        {"vox_offset": 1e30},
+        {"scl_slope": 2, "scl_inter": np.inf},
+        {"srow_x": [np.nan] * 4},
+        {"sform_code": 0, "qform_code": 1, "quatern_b": 3},
+    ],
+    ids=str,
+)
+def test_a_damaged_header_is_refused(tmp_path, fields):
+    path = with_header(tmp_path / "scan.nii.gz", **fields)
+    with pytest.raises(InputError, match="scan.nii.gz"):
+        list(volumes(open_scan(path)))
+
+
+@pytest.mark.parametrize("units, tr", [(7 + 8, 2), (2 + 56, None), (2 + 32, None), (255, None)])
+def test_unknown_units_give_no_repetition_time(tmp_path, units, tr):
+    assert header_tr(open_scan(with_header(tmp_path / "scan.nii.gz", xyzt_units=units))) == tr
+
+
+def test_what_is_past_a_limit_is_refused_from_its_start(tmp_path, cohort, monkeypatch):
+    with pytest.raises(InputError, match="limits are 25,000,000 voxels a volume"):
+        open_scan(nib.Nifti1Image(np.broadcast_to(np.int8(0), (300, 300, 300, 2)), AFFINE))
+    (tmp_path / "s0.nii.gz").write_bytes(gzipped(image(bold(0)).to_bytes()[:-8000]))  # its end is never reached
+    listing = listed(tmp_path, cohort)
+    for module in (limits, sizes):
+        monkeypatch.setattr(module, "MAX_VOXELS", 100)
+    sizes.refuse_oversized("mine", listing, None, embedded=False)
+    with pytest.raises(InputError, match=f"share about {BRAIN.sum()} voxels"):
+        sizes.refuse_oversized("mine", listing, None, embedded=True)
+    np.save(tmp_path / "wide.npy", np.random.default_rng(0).normal(size=(12, 1201)))
+    wide = write_sheet(tmp_path, [{"subject": 1, "timeseries": "wide.npy"}], control=None)
+    with pytest.raises(InputError, match="1,201 regions"):
+        sizes.refuse_oversized("mine", listed(tmp_path, wide), None, embedded=False)

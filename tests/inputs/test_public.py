@@ -1,6 +1,7 @@
 """ABIDE, ADHD-200, COBRE and the atlases."""
 
 import io
+import json
 import shutil
 import tarfile
 from collections import Counter
@@ -9,6 +10,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
+from fmridx.sources import cobre
 from fmridx.sources.atlases import ABIDE, CEREBELLUM, CEREBELLUM_MD5, HARVARD_OXFORD, atlas_regions, fetch_atlas
 from fmridx.sources.downloading.download import Service
 from tests.inputs import services, synthetic
@@ -110,10 +112,10 @@ def test_the_real_cobre_and_adhd200_tables(tmp_path, real_data):
     files = services.cobre_files(real_data / "phenotypes") | services.adhd200_files(real_data / "phenotypes")
     scan = synthetic.gzipped(b"not opened here")
     with serving({key: scan if key.endswith(".nii.gz") else made for key, made in files.items()}) as mock:
-        cobre = listed(tmp_path, {"source": "cobre"}, mirrors=mock.mirrors)
+        whole = listed(tmp_path, {"source": "cobre"}, mirrors=mock.mirrors)
         peking = listed(tmp_path, {"source": "adhd200", "site": "Peking_3"}, mirrors=mock.mirrors)
-    assert Counter(subject.label for subject in cobre.subjects) == {1: 72, 0: 74}
-    assert dict(cobre.excluded) == {"0040070": "no diagnosis", "0040083": "no diagnosis"}
+    assert Counter(subject.label for subject in whole.subjects) == {1: 72, 0: 74}
+    assert dict(whole.excluded) == {"0040070": "no diagnosis", "0040083": "no diagnosis"}
     assert sum("/v2/articles" in url for url in mock.requests) == 1
     assert Counter(subject.label for subject in peking.subjects) == {1: 19, 0: 23}
 
@@ -134,3 +136,59 @@ def test_the_real_atlases_are_named_by_value(tmp_path, real_data):
         assert set(np.unique(nib.load(path).dataobj)) - {0} <= set(names)
         sided = [r for r in atlas_regions(path, names) if r.name.startswith(("Left", "Right")) and r.centre]
         assert len(sided) > 10 and all((r.centre[0] < 0) == r.name.startswith("Left") for r in sided)
+
+
+def test_abides_trs_differ_within_a_site(tmp_path):
+    sites = {"CMU": ("CMU_a", 1, 1), "cmu": ("CMU_b", 1, 1), "LEUVEN_2": ("Leuven_2", 1, 1)}
+    with serving(services.atlas_files() | services.abide_files(sites)) as mock:
+        listing = listed(tmp_path, {"source": "abide"}, mirrors=mock.mirrors)
+    assert [subject.runs[0].tr for subject in listing.subjects] == [2, 2, 1.5, 1.5, 1.65, 1.65]
+
+
+def test_adhd200_takes_one_protocol_and_its_sidecars_tr(tmp_path):
+    files = {key: made for key, made in services.adhd200_files().items() if "0010001" in key or "partic" in key}
+    scans = [key for key in files if "run-1" in key]
+    for acq, run in ((1, 1), (2, 1), (2, 2)):
+        files |= {key.replace("run-1", f"acq-{acq}_run-{run}"): files[key] for key in scans}
+    files |= {key.replace(".nii.gz", ".json"): b'{"RepetitionTime": 3}' for key in files if "preproc" in key}
+    with serving({key: made for key, made in files.items() if key not in scans}) as mock:
+        cohort = {"source": "adhd200", "site": "Peking_3", "subjects": ["10001"]}
+        (subject,) = listed(tmp_path, cohort, mirrors=mock.mirrors).subjects
+    assert [("acq-2" in run.path, run.tr) for run in subject.runs] == [(True, 3)] * 2
+
+
+def test_washus_table_heads_its_ids_differently(tmp_path):
+    (tmp_path / "WashU_phenotypic.csv").write_text("ScanDirID,Gender,Age,DX\n15001,1,9.5,0\n")
+    (tmp_path / "0015001").mkdir()
+    (tmp_path / "0015001" / "sfnwmrda0015001_session_1_rest_1.nii.gz").touch()
+    (subject,) = listed(tmp_path, {"source": "adhd200", "site": "WashU", "folder": str(tmp_path)}).subjects
+    assert subject.id == "0015001"
+
+
+def test_cobres_list_is_read_to_its_last_page_and_the_spaces_are_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(cobre, "PAUSE", 0)
+    files = dict(list(services.cobre_files().items())[:13])
+    with serving(files | services.atlas_files()) as mock:
+        mock.largest_page = 5
+        built = build(tmp_path, {"source": "cobre", "subjects": ["40005", "40006"]}, mirrors=mock.mirrors)
+    assert list(built.subjects["subject"]) == ["0040005"] and list(built.excluded) == ["0040006"]
+    named = [built.acquisition[key] for key in ("space", "atlas", "atlas_space")]
+    assert named == ["MNI152NLin2009aSym", "AAL", "MNI152NLin6Asym"] and "by its affine alone" in built.notes
+
+
+def test_cobres_real_list_and_table(tmp_path, real_data, monkeypatch):
+    """The mock serves the real names and checksums, and the files are not fetched."""
+    real = json.loads((real_data / "cobre" / "article-4197885.json").read_text())["files"]
+    sums = []
+
+    def download(self, url, path, md5):
+        sums.append(md5)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.write_bytes(synthetic.gzipped((real_data / "cobre" / "phenotypic_data.tsv").read_bytes()))
+
+    monkeypatch.setattr(services.Services, "_article_files", lambda self: real)
+    monkeypatch.setattr(Service, "download", download)
+    with serving({}) as mock:
+        listing = listed(tmp_path, {"source": "cobre"}, mirrors=mock.mirrors)
+    assert Counter(subject.label for subject in listing.subjects) == {1: 72, 0: 74}
+    assert len(sums) == 293 and all(sums) and all(subject.columns["motion"] for subject in listing.subjects)

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
+from fmridx.cohort.timing import join_times
 from fmridx.features import causal
 from fmridx.features.two_step.confounders import dependent_groups
 from fmridx.features.two_step.estimator import TwoStep
+from fmridx.series import SeriesSet
 from tests.two_step.networks import band_pass, cyclic_network, instantaneous_series, mix
 
 TRUTH = cyclic_network(12, np.random.default_rng(0))
@@ -52,3 +54,23 @@ def test_a_planted_confounder_is_flagged(confounded, law):
 def test_a_clean_cohort_is_not_flagged(subjects, prepare):
     series = [prepare(one) for one in instantaneous_series(TRUTH, [200] * subjects, np.random.default_rng(0))]
     assert dependent_groups(series, TwoStep().fit_transform(series)) == []
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [[np.delete(np.arange(300), np.s_[::3])], [np.arange(15)] * 14, [np.arange(100)]],
+    ids=["scrubbed", "joined", "short"],
+)
+def test_the_spectrum_is_that_of_the_unbroken_scan(runs):
+    """Each scan is cut from one long recording of smooth noise, in 600 independent regions."""
+    whole = signal.lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=(2000, 600)), axis=0)
+    cut = np.vstack([whole[100 * i + run] for i, run in enumerate(runs)])
+    scans = SeriesSet([whole, cut], [2, np.nan], [np.arange(2000), join_times(runs)])
+    unbroken, ours = causal.causal_features(scans, np.zeros((2, 600, 600)))["noise_spectrum"].mean(axis=1)
+    assert ours == pytest.approx(unbroken, rel=0.06)
+
+
+def test_the_stated_repetition_time_changes_no_feature():
+    series = instantaneous_series(TRUTH, [50], np.random.default_rng(0))
+    features = causal.causal_features(SeriesSet(series * 3, [2, 0.8, np.nan]), np.array([TRUTH] * 3))
+    assert all((values == values[0]).all() for values in features.values())

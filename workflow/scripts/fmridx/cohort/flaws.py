@@ -4,6 +4,7 @@ import numpy as np
 
 from fmridx.errors import InputError
 
+MARGIN = 5  # volumes' worth of variance, since a short run's share is uncertain
 MOST_BY_CHANCE = 0.6  # of the variance; a drift that is no parabola leaves a smooth rest too
 BRIGHT = 10  # signals whose mean is this many standard deviations still have the scanner's intensity
 
@@ -19,7 +20,7 @@ def drift_share(signals: np.ndarray) -> float:
     left = np.median((rest**2).sum(axis=0) / (centred**2).sum(axis=0))
     # In smooth noise, (1 + r) / (1 - r) volumes count as one, and each term of the parabola takes one such share.
     r = np.median((rest[1:] * rest[:-1]).sum(axis=0) / np.maximum((rest**2).sum(axis=0), np.finfo(float).tiny))
-    return float(1 - left - min(2 * (1 + r) / (1 - r) / len(centred), MOST_BY_CHANCE))
+    return float(1 - left - min((2 * (1 + r) / (1 - r) + MARGIN) / len(centred), MOST_BY_CHANCE))
 
 
 def refuse_blank_volumes(path: str, signals: np.ndarray, times: np.ndarray) -> None:

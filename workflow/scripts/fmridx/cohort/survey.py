@@ -52,7 +52,7 @@ def survey(run: Run, image: nib.Nifti1Image, atlas: np.ndarray | None = None, mo
     if not varying.any():
         raise InputError(f"{run.path} has no voxel that varies over time inside its mask. Check the scan and the mask.")
     brain = varying if run.mask else find_brain(total / length, spread / length, varying)
-    holes = inside & (gaps > 0) & (gaps < length)
+    holes = varying & (gaps > 0)
     if (share := holes[brain].mean()) > MOST_HOLES:
         raise InputError(
             f"{run.path}: {share:.0%} of the brain is NaN or infinite at some time, most of all in volume "

@@ -93,7 +93,8 @@ def _load(path: PathLike) -> FileBasedImage:
         raise HeaderDataError from error
     if isinstance(image, nib.Nifti1Image):
         room = Path(path).stat().st_size * {".nii": 1, ".gz": DEFLATION}.get(Path(path).suffix.lower(), math.inf)
-        if min(image.shape, default=0) < 1 or math.prod(image.shape) * image.get_data_dtype().itemsize > room:
+        claimed = image.dataobj.offset + math.prod(image.shape) * image.get_data_dtype().itemsize
+        if min(image.shape, default=0) < 1 or claimed > room:
             raise InputError(
                 f"{path} is cut short or damaged: it cannot hold the {' x '.join(map(str, image.shape))} values "
                 "that its header claims. Copy it again."
