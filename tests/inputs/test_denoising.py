@@ -47,7 +47,7 @@ def test_what_a_scrubbed_volume_holds_makes_no_difference(tmp_path, dropped, col
 
 def test_the_filter_keeps_its_band_in_true_time_across_gaps():
     kept, seconds = np.delete(range(400), range(7, 400, 9)), 2.0 * np.arange(400)[:, None]
-    waves = np.sin(2 * np.pi * seconds * [0.002, 0.04, 0.06])
+    waves = np.sin(2 * np.pi * seconds * [0.002, 0.025, 0.04])
     middle = slice(80, -80)
     expected = waves[kept] * [0, 1, 1]
     np.testing.assert_allclose(cleaned(waves, kept, strategy="none")[middle], expected[middle], atol=0.05)

@@ -97,14 +97,17 @@ def denoise(
 
 
 def _filter(values: np.ndarray, times: np.ndarray, band: Band) -> np.ndarray:
-    """Detrend and filter the (time, n) values that were taken at these volumes, bridging any gaps by splines."""
+    """Detrend and filter the (time, n) values that were taken at these volumes.
+
+    Gaps are bridged by straight lines. Splines overshoot in long ones, and the filter passes that to their neighbours.
+    """
     if not band.edges or not values.size:
         return _detrend(values, times)
-    from scipy.interpolate import CubicSpline  # slow to import, and most cohorts come denoised
+    from scipy.interpolate import make_interp_spline  # slow to import, and most cohorts come denoised
     from scipy.signal import butter, sosfiltfilt
 
     span = np.arange(times[0], times[-1] + 1)
-    whole = CubicSpline(times, values)(span) if len(span) > len(times) else values
+    whole = make_interp_spline(times, values, k=1)(span) if len(span) > len(times) else values
     kind = "bandpass" if len(band.edges) == 2 else "highpass" if band.high_pass else "lowpass"
     sections = butter(ORDER, np.squeeze(band.edges) * 2 * band.tr, kind, output="sos")
     padding = None if len(span) > PADDING else len(span) - 1
