@@ -183,6 +183,20 @@ def test_awkward_input_gives_a_sound_fit(case):
     assert np.isfinite(model.transform(series[:1])).all()
 
 
+def test_a_tight_tolerance_is_met_and_float32_comes_close(series, model):
+    tight = TwoStep(tol=1e-7).fit(series)
+    assert_sound(tight)
+    np.testing.assert_allclose(tight.transform(series[:2]), tight.influences_[:2], atol=1e-3)
+    np.testing.assert_allclose(model.influences_, tight.influences_, atol=0.01)
+    assert model.influences_.dtype == model.group_.dtype == model.transform(series[:1]).dtype == float
+
+
+def test_dense_series_need_few_evaluations():
+    model = TwoStep().fit(networks.dense_series(40, 12, 150, np.random.default_rng(0)))
+    assert_sound(model)
+    assert model.n_iter_ < 70
+
+
 def test_an_unfinished_fit_warns(series):
     model = TwoStep(max_iter=6)
     for method in (model.fit, model.group_influences, model.transform):

@@ -9,8 +9,9 @@ from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.lbfgs import minimise
 from fmridx.features.two_step.likelihood import contraction, noise_entropy
 from fmridx.features.two_step.penalties import FusionField, Histograms, instability
-from fmridx.features.two_step.pooled import PooledICA
+from fmridx.features.two_step.pooled import PooledICA, stable_start
 from fmridx.features.two_step.scans import as_scan, checked_scans, pooled_correlation
+from fmridx.features.two_step.skeleton import least_squares
 from fmridx.features.two_step.splines import VARIANCE_FLOOR
 from fmridx.features.two_step.subjects import SubjectObjective, joint_objective
 
@@ -48,6 +49,33 @@ def weights(request):
 def test_pooled_gradient(scans, weights):
     ica = PooledICA(scans, np.array([1.0, 2, 3]), EDGES, pooled_correlation(scans), map)
     assert_gradient(lambda w: ica.objective(w, np.linspace(0, 0.2, 20)), weights)
+
+
+def test_float32_stays_float32_and_agrees(scans, weights):
+    ica = PooledICA(scans, np.ones(3), EDGES, pooled_correlation(scans), map)
+    subjects = [SubjectObjective(scan, EDGES, 1.0, 0.05) for scan in scans]
+    for objective, point in (
+        (lambda w: ica.objective(w, np.full(20, 0.1)), weights),
+        (lambda w: joint_objective(w, subjects, 0.4, map), np.tile(weights, (3, 1))),
+    ):
+        (value, gradient), (exact_value, exact_gradient) = objective(point.astype(np.float32)), objective(point)
+        assert gradient.dtype == np.float32
+        assert value == pytest.approx(exact_value, abs=1e-4)
+        np.testing.assert_allclose(gradient, exact_gradient, rtol=1e-3, atol=1e-4)
+
+
+def test_a_few_steps_from_a_poor_start_go_most_of_the_way():
+    """Strong shared factors leave the start's noises far from uncorrelated, where the coupling must be held back."""
+    rng = np.random.default_rng(0)
+    scans = checked_scans([rng.normal(size=(900, 4)) @ rng.normal(size=(4, 40)) + 0.3 * rng.normal(size=(900, 40))])
+    edges, correlation = Edges(~np.eye(40, dtype=bool)), pooled_correlation(scans)
+    ica = PooledICA(scans, np.ones(1), edges, correlation, map)
+    start = stable_start(edges, least_squares(correlation), 1e-3)
+    sparsity = np.zeros(len(start))
+    first, early, last = (
+        ica.objective(ica.fit(start, sparsity, 1e-2, budget).weights, sparsity)[0] for budget in (1, 8, 40)
+    )
+    assert early - last < 0.1 * (first - last)
 
 
 def test_joint_gradient(scans, weights):

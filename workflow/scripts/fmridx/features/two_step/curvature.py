@@ -16,6 +16,7 @@ from fmridx.threads import Map, by_rows
 DAMPING = 0.1
 SMALLEST_VARIANCE = 2e-3
 SMALL_VARIANCE = 0.2
+POWER_STEPS = 4  # of the power iteration that estimates the size of the coupling
 REGIONS = 16  # in one thread's piece of work
 
 
@@ -35,19 +36,26 @@ def for_one(
 
 
 def with_coupling(blocks: Preconditioner, edges: Edges, weights: np.ndarray) -> Preconditioner:
-    """Improve the inverse D⁻¹ of the blocks to (I - D⁻¹K/2) D⁻¹ (I - K D⁻¹/2), where K is the determinant's Hessian.
+    """Improve the inverse D⁻¹ of the blocks to (I - D⁻¹K/2) D⁻¹ (I - K D⁻¹/2); K is the determinant's Hessian.
 
     That is (D + K)⁻¹ to first order, and never indefinite. It lengthens the steps that turn a pair's direction
     round, along which nearly Gaussian series leave the likelihood almost flat.
     """
     mixing = np.linalg.inv(np.eye(len(edges.skeleton)) - edges.matrix(weights)).astype(weights.dtype)
 
-    def half_coupling(step: np.ndarray) -> np.ndarray:
-        return edges.weights((mixing @ edges.matrix(step) @ mixing).T) / 2
+    def coupling(step: np.ndarray) -> np.ndarray:
+        return edges.weights((mixing @ edges.matrix(step) @ mixing).T)
+
+    # D⁻¹K has eigenvalues within ±1 where the noises are uncorrelated. Far from there, K must be scaled down.
+    probe, largest = np.random.default_rng(0).standard_normal(len(weights)).astype(weights.dtype), 1.0
+    for _ in range(POWER_STEPS):
+        probe = blocks(coupling(probe / largest))
+        largest = float(np.linalg.norm(probe)) or 1.0
+    share = 0.5 / max(largest, 1)
 
     def precondition(gradient: np.ndarray) -> np.ndarray:
-        step = blocks(gradient - half_coupling(blocks(gradient)))
-        return step - blocks(half_coupling(step))
+        step = blocks(gradient - share * coupling(blocks(gradient)))
+        return step - share * blocks(coupling(step))
 
     return precondition
 

@@ -23,6 +23,7 @@ from fmridx.features.two_step.subjects import SubjectObjective, fit_jointly, mea
 from fmridx.threads import Map, parallel, progress
 
 START_TOL = 1e-2  # the adaptive-lasso ICA only gives a start
+START_BUDGET = 30  # evaluations; more would only overfit, since its pilot has no penalty
 _STATE = ("skeleton", "graph", "group", "regions", "converged", "n_iter", "n_subjects", "mean_length")
 
 
@@ -173,7 +174,9 @@ class TwoStep(TransformerMixin, BaseEstimator):
         shares = np.array([subject.share for subject in subjects])
         pooled = PooledICA(scans, shares, edges, correlation, threaded)
         start = stable_start(edges, coefficients, self.tol)
-        adaptive = pooled.adaptive_fit(start, 0, self.sparsity * per_sample, START_TOL, self.max_iter // 4)
+        adaptive = pooled.adaptive_fit(
+            start, 0, self.sparsity * per_sample, START_TOL, min(START_BUDGET, self.max_iter // 4)
+        )
         tied = pooled.fit(adaptive.weights, mean_sparsity(subjects), self.tol, self.max_iter // 4)
         return pooled, subjects, tied.after(adaptive)
 

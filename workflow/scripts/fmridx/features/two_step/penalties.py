@@ -14,24 +14,21 @@ SQUARINGS = 7
 FREE_RADIUS = 0.95
 
 
-def smooth_abs(w: np.ndarray) -> np.ndarray:
-    """logcosh(50 w) / 50."""
-    size = np.abs(w)
-    return size + np.log((1 + np.exp(-2 * SHARPNESS * size)) / 2) / SHARPNESS
-
-
-def smooth_abs_slope(w: np.ndarray) -> np.ndarray:
-    return np.tanh(SHARPNESS * w)
+def smooth_abs(w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """logcosh(50 w) / 50, and its slope."""
+    slope = np.tanh(SHARPNESS * w)
+    return np.abs(w) - np.log(1 + np.abs(slope)) / SHARPNESS, slope
 
 
 def smooth_abs_curvature(w: np.ndarray) -> np.ndarray:
-    return SHARPNESS * (1 - smooth_abs_slope(w) ** 2)
+    return SHARPNESS * (1 - np.tanh(SHARPNESS * w) ** 2)
 
 
 def sparsity_penalty(weights: np.ndarray, strengths: np.ndarray) -> tuple[float, np.ndarray]:
     """The smoothed L1 penalty with (edge,) `strengths`, and its gradient."""
-    gradient = np.multiply(strengths, smooth_abs_slope(weights), dtype=weights.dtype)
-    return float(np.sum(strengths * smooth_abs(weights), dtype=float)), gradient
+    sizes, slopes = smooth_abs(weights)
+    slopes *= strengths
+    return float(strengths @ sizes), slopes
 
 
 class Histograms(NamedTuple):
@@ -65,7 +62,7 @@ class FusionField:
         reach = np.diff(self.bounds).max(initial=0)
         gaps = LATTICE * np.arange(-reach, reach + 1)
         # Binning and reading each blur by a variance of LATTICE² / 3; the second term undoes that.
-        profile = smooth_abs(gaps) - LATTICE**2 / 3 * smooth_abs_curvature(gaps)
+        profile = smooth_abs(gaps)[0] - LATTICE**2 / 3 * smooth_abs_curvature(gaps)
         self.field = np.zeros(self.bounds[-1])
         convolve_histograms(np.asarray(subjects.mass, float), subjects.bounds, MARGIN, profile, self.field)
 
