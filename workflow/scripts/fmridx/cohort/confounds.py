@@ -43,7 +43,7 @@ class Confounds:
             raise InputError(
                 f"{self.path} has {len(self.values)} rows for {self.length} volumes. Give one row a volume."
             )
-        dropped = (self.values[:, self._find(UNSTEADY)] > 0).any(axis=1)
+        dropped = np.nansum(self.values[:, self._find(UNSTEADY)], axis=1) > 0
         if scrub is None:
             return dropped
         if np.isfinite(displacement := self._displacement()).any():

@@ -35,7 +35,7 @@ def join_times(runs: list[np.ndarray]) -> np.ndarray:
 def find_timing(run: Run, confounds: Confounds, denoise: Settings | None) -> Timing:
     """XCP-D either deletes its outliers or fills them in. Neither kind is data."""
     length = confounds.length
-    dropped = (read_matrix(run.outliers).values > 0).any(axis=1) if run.outliers else np.zeros(length, bool)
+    dropped = np.nansum(read_matrix(run.outliers).values, axis=1) > 0 if run.outliers else np.zeros(length, bool)
     if length not in (len(dropped), np.count_nonzero(~dropped)):
         raise InputError(
             f"{run.outliers} marks {dropped.sum()} of {len(dropped)} volumes, but {run.path} has {length}. "

@@ -65,7 +65,7 @@ def _spectrum(u: np.ndarray, times: np.ndarray, frequencies: np.ndarray) -> np.n
     """
     lags = np.arange(1, SEGMENT)
     weights = -4 * (1 - lags / SEGMENT) * np.cos(2 * np.pi * np.outer(frequencies, lags))
-    return weights @ np.array([_semivariance(u, times, lag) for lag in lags])
+    return weights @ np.array([_semivariance(u, times, lag) for lag in lags.tolist()])
 
 
 def _semivariance(u: np.ndarray, times: np.ndarray, lag: int) -> np.ndarray:

@@ -91,7 +91,7 @@ def _load(path: PathLike) -> FileBasedImage:
         image = nib.load(path)
     except (ValueError, KeyError, OverflowError) as error:
         raise HeaderDataError from error
-    if isinstance(image, nib.Nifti1Image):
+    if isinstance(image, nib.Nifti1Image) and isinstance(image.dataobj, nib.arrayproxy.ArrayProxy):
         room = Path(path).stat().st_size * {".nii": 1, ".gz": DEFLATION}.get(Path(path).suffix.lower(), math.inf)
         claimed = image.dataobj.offset + math.prod(image.shape) * image.get_data_dtype().itemsize
         if min(image.shape, default=0) < 1 or claimed > room:
