@@ -41,6 +41,8 @@ def execute(main: Callable[[Job], None]) -> None:
         main(job)
     except InputError as error:
         sys.exit(f"\n{FAILED}{error}\n")
+    except KeyboardInterrupt:
+        sys.exit(f"\n{FAILED}It was interrupted. Repeat the command to go on.\n")
     except Exception as error:
         sys.exit(f"\n{FAILED}{type(error).__name__}: {error}\n{traceback.format_exc()}\nThe log is {job.log[0]}.\n")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

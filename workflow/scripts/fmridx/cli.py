@@ -46,6 +46,7 @@ def run(arguments: list[str]) -> bool:
     """Hand the arguments to Snakemake. Unless they ask for its own output, show ours."""
     gc.set_threshold(100_000)  # starting makes many objects and little garbage
     from snakemake.cli import args_to_api, parse_args
+    from snakemake.settings.enums import Quietness
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
     from fmridx.runner import terminal
@@ -55,10 +56,11 @@ def run(arguments: list[str]) -> bool:
     passed = [locate(argument) for argument in arguments if argument != "--verbose"]
     try:
         with redirect_stderr(io.StringIO()) as remarks:  # which profiles are in use
-            parser, options = parse_args([*passed, *packaged])
+            parser, options = parse_args([*packaged, *passed])
     except SystemExit:
         sys.exit(f"{remarks.getvalue().rpartition('error: ')[2].strip()}\nSee `fmridx --help`.")
-    if "--verbose" not in arguments and not options.dryrun and not options.logger:
+    silent = Quietness.ALL in (options.quiet or ())
+    if not ("--verbose" in arguments or options.dryrun or options.logger or silent):
         options.logger = ["fmridx"]
         os.environ[RELAYED] = "1"
     return args_to_api(options, parser)

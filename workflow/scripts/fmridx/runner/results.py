@@ -10,7 +10,7 @@ from snakemake.io import is_flagged
 from snakemake.rules import Rule
 from snakemake.workflow import Workflow
 
-from fmridx.folders import RESULTS, STEPS
+from fmridx.folders import STEPS
 from fmridx.runner.freshness import record_of, unproven
 
 
@@ -32,13 +32,16 @@ def maker(workflow: Workflow, path: Path) -> Maker | None:
     return None
 
 
-def outputs(workflow: Workflow, folder: Path = Path(RESULTS)) -> Iterator[Path]:
+def outputs(workflow: Workflow) -> Iterator[Path]:
     """The files and folders that a rule has written or could write, apart from the intermediate ones."""
-    for path in sorted(folder.glob("*")):
+    waiting = sorted({Path(*Path(pattern).parts[:2]) for rule in workflow.rules for pattern in rule.output})
+    while waiting:
+        if not (path := waiting.pop()).exists() or path == Path(STEPS):
+            continue
         if record_of(workflow, path) or maker(workflow, path):
             yield path
-        elif path.is_dir() and path != Path(STEPS):
-            yield from outputs(workflow, path)
+        else:
+            waiting += path.glob("*")
 
 
 def outdated(workflow: Workflow) -> list[Path]:
