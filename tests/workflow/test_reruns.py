@@ -64,8 +64,15 @@ def study(finished):
     return Study()
 
 
-def test_a_second_run_does_nothing(study):
+def test_a_second_run_does_nothing_even_after_each_docstring_is_edited(study):
+    for path in study.library.parent.rglob("*.py"):
+        edit(path, '"""', '"""Edited. ')
     assert study.run(TEST) == {}
+
+
+def test_a_message_of_the_sheet_reader_redoes_only_the_checks(study):
+    edit(study.library / "sources/reading/participants.py", "no subject ID", "no ID")
+    assert study.run(TEST) == {"source": 1, "cohort": 1}
 
 
 @pytest.mark.parametrize(
@@ -85,14 +92,13 @@ def test_a_setting_redoes_only_what_depends_on_it(study, changes, redone):
     ("module", "redone"),
     [
         ("features/two_step/lbfgs.py", {"two_step": 1, "predict": 1, "score": 1}),
-        ("predictions/logistic.py", {"predict": 1, "score": 1}),
+        ("predictions/learners/logistic.py", {"predict": 1, "score": 1}),
         ("scores/intervals.py", {"score": 1}),
         ("presentation/style.py", {}),
     ],
 )
 def test_library_code_redoes_only_what_depends_on_it(study, module, redone):
-    with (study.library / module).open("a") as source:
-        source.write("pass\n")
+    (study.library / module).write_text((study.library / module).read_text() + "pass\n")
     assert study.run("--dry-run") == redone
 
 
