@@ -56,7 +56,7 @@ def test_a_thousand_jobs_print_one_stage_and_a_few_warnings(tmp_path, monkeypatc
         screen.send("Finished", event=LogEvent.JOB_FINISHED, job_id=number)
     lines = screen.end().splitlines()
     assert "Computing features" in lines[0] and "Scan 0 drifts" in lines[2] and "More warnings" in lines[-1]
-    assert len(lines) == 2 + terminal.WARNINGS_PER_RULE and not {"\r", "\033"} & set(screen.getvalue())
+    assert len(lines) == 2 + terminal.WARNINGS_PER_SOURCE and not {"\r", "\033"} & set(screen.getvalue())
 
 
 @pytest.mark.parametrize("live", [False, True])

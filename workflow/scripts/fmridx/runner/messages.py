@@ -14,6 +14,7 @@ VERDICTS = Path(RESULTS, "tables", "verdicts.tsv")
 # The first of these that exists is the one to read.
 WORTH_READING = {"Report": "report.html", "Tables": "tables", "Checked cohorts": "cohorts", "Results": ""}
 WIDTH = 100
+MOST_DETAILED = 3  # with more cohorts than this, the details of their verdicts are left to the report
 
 
 def shorten_refusal(record: logging.LogRecord) -> bool:
@@ -28,11 +29,12 @@ def shorten_refusal(record: logging.LogRecord) -> bool:
 
 def ending() -> str:
     """Each cohort's verdict, if there is one, and where to read on."""
-    lines = [""]
-    for row in _rows(VERDICTS):
+    lines, rows = [""], _rows(VERDICTS)
+    for row in rows:
         simulated = " (simulated)" if row["data"] == "simulated" else ""
         lines += textwrap.wrap(f"{row['cohort']}{simulated}: {row['verdict']}", WIDTH, subsequent_indent="  ")
-        lines += textwrap.wrap(row["details"], WIDTH, initial_indent="  ", subsequent_indent="  ")
+        if len(rows) <= MOST_DETAILED:
+            lines += textwrap.wrap(row["details"], WIDTH, initial_indent="  ", subsequent_indent="  ")
     found = [
         f"{what}: {path}" for what, name in WORTH_READING.items() if (path := Path.cwd() / RESULTS / name).exists()
     ]

@@ -27,8 +27,9 @@ STAGES = {  # by the name of the file that holds a rule
 }
 TICK = 1.0  # seconds between looks at the running jobs' logs
 SHORTEST_SILENCE, LONGEST_SILENCE = 30.0, 300.0  # seconds between progress lines, when the output is redirected
-WARNINGS_PER_RULE = 10
+WARNINGS_PER_SOURCE = 10  # a source is a rule, or one place in the planning
 FAILURES_SHOWN = 5
+INDENT = " " * 9  # the width of the clock
 
 
 @dataclass
@@ -78,7 +79,7 @@ class LogHandler(LogHandlerBase):
             case {"ending": True}:
                 self.ending = record.getMessage()
             case {"levelno": logging.WARNING}:
-                self._say(record.getMessage())
+                self._warn(record.getMessage(), f"{record.pathname}:{record.lineno}", ".snakemake/log/")
             case _ if record.levelno >= logging.ERROR or not self.study:
                 self.held.append(record.getMessage())
 
@@ -98,7 +99,7 @@ class LogHandler(LogHandlerBase):
         name = " ".join([rule, *(wildcards[key] for key in ("cohort", "analysis") if key in wildcards)])
         self.running[number] = Running(rule, name, [self.study / log for log in logs])
         if self.failures.pop(number, None):
-            self._say(f"Trying `{name}` again.", " " * 9)
+            self._say(f"Trying `{name}` again.", INDENT)
             self.held.clear()
         if stage := self.stages.get(rule):
             self._say(stage, f"{self._clock()}  ")
@@ -116,11 +117,14 @@ class LogHandler(LogHandlerBase):
         log = parse_log("".join(_read_since(path, job.start) for path in job.logs))
         job.progress = log.progress
         for warning in log.warnings:
-            if warning not in self.said and self.warnings[job.rule] <= WARNINGS_PER_RULE:
-                self.warnings[job.rule] += 1
-                more = f"More warnings are in the logs of `{job.rule}`, such as {job.logs[0]}."
-                self._say(warning if self.warnings[job.rule] <= WARNINGS_PER_RULE else more, " " * 9)
+            self._warn(warning, job.rule, f"logs/{job.rule}")
         return log
+
+    def _warn(self, warning: str, source: str, logs: str) -> None:
+        if warning not in self.said:
+            self.warnings[source] += 1
+            few = self.warnings[source] <= WARNINGS_PER_SOURCE
+            self._say(warning if few else f"More warnings like these are in {logs}.", INDENT)
 
     def _explanations(self) -> list[str]:
         """One paragraph for each distinct reason. A job that was killed leaves none, so Snakemake gives it."""
