@@ -5,8 +5,7 @@ BIN := .venv/bin
 .PHONY: demo test lint benchmarks settings
 
 demo: .venv/installed
-	$(BIN)/snakemake --cores $(CORES) --quiet rules
-	@echo "Open results/report.html"
+	$(BIN)/fmridx --cores $(CORES)
 
 test: .venv/installed
 	$(BIN)/pytest -n auto --dist loadgroup

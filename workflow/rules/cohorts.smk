@@ -15,7 +15,12 @@ def cohort_sources(wildcards):
 
 def own_files(wildcards):
     """A stamp of the user's files. As inputs, a missing one would stop Snakemake before our check names it."""
-    return watched(STUDY["cohorts"][wildcards.cohort])
+    return stamp_of_cohort(wildcards.cohort)
+
+
+@cache
+def stamp_of_cohort(name):
+    return watched(STUDY["cohorts"][name])
 
 
 def quality_files(wildcards):
