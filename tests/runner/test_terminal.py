@@ -95,3 +95,10 @@ def test_the_version_is_ours(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["fmridx", "--version"])
     main()
     assert capsys.readouterr().out == f"fmridx {__version__}\n"
+
+
+def test_a_missing_config_is_named_without_a_traceback(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["fmridx", "--configfile", "missing.yaml"])
+    monkeypatch.setattr("gc.set_threshold", lambda _: None)
+    with pytest.raises(SystemExit, match="The config missing.yaml cannot be opened"):
+        main()

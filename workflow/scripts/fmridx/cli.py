@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fmridx import __version__
 from fmridx.bundle import RESOURCES, ROOT, WORKFLOW
+from fmridx.errors import InputError
 from fmridx.runner.logs import RELAYED
 
 USAGE = """\
@@ -50,6 +51,7 @@ def run(arguments: list[str]) -> bool:
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
     from fmridx.runner import terminal
+    from fmridx.study.config import read_config
 
     LoggerPluginRegistry().register_plugin("fmridx", terminal)
     packaged = ["--snakefile", str(WORKFLOW / "Snakefile"), "--workflow-profile", str(ROOT / "profiles" / "default")]
@@ -59,6 +61,11 @@ def run(arguments: list[str]) -> bool:
             parser, options = parse_args([*packaged, *passed])
     except SystemExit:
         sys.exit(f"{remarks.getvalue().rpartition('error: ')[2].strip()}\nSee `fmridx --help`.")
+    try:
+        for path in options.configfile or []:  # Snakemake would meet a missing or broken one with a traceback
+            read_config(path)
+    except InputError as error:
+        sys.exit(f"fmridx: {error}")
     silent = Quietness.ALL in (options.quiet or ())
     if not ("--verbose" in arguments or options.dryrun or options.logger or silent):
         options.logger = ["fmridx"]

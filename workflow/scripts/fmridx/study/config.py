@@ -32,7 +32,7 @@ def study_config(given: Config, files: Sequence[str | Path]) -> Config:
     given = {str(key).lower(): value for key, value in given.items()}
     if "cohorts" not in given:
         path = DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else ROOT / DEFAULT_CONFIG
-        base = _read(path)
+        base = read_config(path)
         if "analyses" in given:
             base = {key: value for key, value in base.items() if key not in ("analyses", "primary")}
         given, files = _merge(base, given), [*files, path]
@@ -135,10 +135,13 @@ class _AsTyped(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _read(path: str | Path) -> Config:
+def read_config(path: str | Path) -> Config:
     try:
         with Path(path).open("rb") as stream:
             content = yaml.load(stream, _AsTyped) or {}
+    except OSError as error:
+        advice = "Check the path, and name any target before `--configfile`."
+        raise InputError(f"The config {path} cannot be opened ({error.strerror}). {advice}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path} cannot be read as a config. {error}") from None
     if not isinstance(content, dict):
@@ -161,7 +164,7 @@ def _restore_text(given: Config, files: Sequence[str | Path]) -> Config:
         }
         return restored | {key: item for key, item in value.items() if key not in keys.values()}
 
-    typed: Config = reduce(_merge, map(_read, files), {})
+    typed: Config = reduce(_merge, map(read_config, files), {})
     plain: Config = reduce(_merge, (yaml.safe_load(Path(path).read_bytes()) or {} for path in files), {})
     return restore(given, plain, typed)
 
