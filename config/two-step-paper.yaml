@@ -16,9 +16,9 @@ analyses:
   noise_variance: {features: noise_variance, classifier: forward_svm, protocol: loo, headline: false}
   noise_spectrum: {features: noise_spectrum, classifier: forward_svm, protocol: loo, headline: false}
   # Table 3
-  from_NYU: {features: causal, classifier: forward_svm, protocol: transfer, train: NYU, headline: false}
-  from_UM: {features: causal, classifier: forward_svm, protocol: transfer, train: UM, headline: false}
-  from_USM: {features: causal, classifier: forward_svm, protocol: transfer, train: USM, headline: false}
+  from_NYU: {features: causal, classifier: forward_svm, protocol: transfer, repeats: 10, train: NYU, headline: false}
+  from_UM: {features: causal, classifier: forward_svm, protocol: transfer, repeats: 10, train: UM, headline: false}
+  from_USM: {features: causal, classifier: forward_svm, protocol: transfer, repeats: 10, train: USM, headline: false}
 
 primary: causal
 

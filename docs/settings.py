@@ -24,22 +24,29 @@ primary: first
 
 Name your file with `--configfile`; later files change earlier ones, key by key. A config with `cohorts` stands
 alone. One without them adjusts `config/config.yaml`, which in a clone is the demo; its `analyses` replace that file's.
-Paths are relative to the working directory. An unknown key is an error. `make settings` writes this page.
+Paths are relative to the working directory. An unknown key is an error. An analysis may have its own `seed`,
+`kfold`, `max_components` or method section. `make settings` writes this page.
 """
 
 
 def settings(schema: Schema, prefix: str = "") -> Iterator[tuple[str, Schema]]:
     for key, part in schema.get("properties", {}).items():
+        if part.get("inherited"):
+            continue
         yield prefix + key, part
         yield from settings(part, f"{prefix}{key}.")
         if isinstance(each := part.get("additionalProperties"), dict):
             yield from settings(each, f"{prefix}{key}.NAME.")
 
 
+def _choices(schema: Schema) -> list[str]:
+    return schema.get("enum", schema.get("names", []))
+
+
 def row(name: str, schema: Schema) -> str:
     default = schema.get("default")
     shown = "" if default in (None, {}, []) else f"`{json.dumps(default).replace(chr(34), '')}`"
-    choices = ", ".join(f"`{value}`" for value in schema.get("items", schema).get("enum", []) if value)
+    choices = ", ".join(f"`{value}`" for value in _choices(schema.get("items", schema)) if value)
     return f"| `{name}` | {shown} | {' '.join(schema['description'].split())}{choices and f' Values: {choices}.'} |\n"
 
 

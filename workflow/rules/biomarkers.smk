@@ -14,7 +14,7 @@ rule edges:
     input:
         unpack(region_files),
         predictions=lambda w: files_of(rules.predict.output.predictions, plan().selecting(w.cohort)),
-        selections=lambda w: files_of(rules.predict.output.selections, plan().selecting(w.cohort)),
+        selections=lambda w: files_of(rules.explain.output.selections, plan().selecting(w.cohort)),
         directions=lambda w: f"{STEPS}/directions/{plan().facts[w.cohort].series['all']}.npy",
     output:
         edges="results/biomarkers/{cohort}/edges.tsv",

@@ -1,7 +1,5 @@
 # From a source to a checked cohort.
 
-from fmridx.study.demands import is_embedded
-
 
 def cohort_settings(wildcards):
     return {key: value for key, value in STUDY["cohorts"][wildcards.cohort].items() if key != "published"}
@@ -10,7 +8,7 @@ def cohort_settings(wildcards):
 def cohort_sources(wildcards):
     if members := STUDY["cohorts"][wildcards.cohort]["cohorts"]:
         return expand(rules.cohort.output, cohort=members)
-    return [f"{STEPS}/sources/{wildcards.cohort}.json"]
+    return [f"{STEPS}/sources/{DESIGN.listed_by[wildcards.cohort]}.json"]
 
 
 def own_files(wildcards):
@@ -24,7 +22,7 @@ def stamp_of_cohort(name):
 
 
 def quality_files(wildcards):
-    return expand(rules.quality.output, cohort=plan().facts)
+    return expand(rules.quality.output, cohort=plan().reported)
 
 
 rule source:
@@ -41,8 +39,9 @@ rule source:
         runtime=minutes_needed,
     params:
         cohort=cohort_settings,
-        study=input_settings(STUDY),
-        regions=lambda wildcards: uses_regions(STUDY, wildcards.cohort),
+        study=lambda wildcards: DESIGN.inputs[wildcards.cohort],
+        regions=lambda wildcards: DESIGN.needs(wildcards.cohort, Material.COVARIANCE, Material.CAUSAL),
+        scans=lambda wildcards: DESIGN.needs(wildcards.cohort, *set(Material) - {Material.COVARIATES, Material.TABLE}),
         files=own_files,
         code=code("source", "sources/**/*.py"),
     script:
@@ -66,9 +65,9 @@ checkpoint cohort:
         runtime=minutes_needed,
     params:
         cohort=cohort_settings,
-        study=input_settings(STUDY),
-        protocols=lambda wildcards: demands(STUDY, wildcards.cohort),
-        embedded=lambda wildcards: is_embedded(STUDY, wildcards.cohort),
+        study=lambda wildcards: DESIGN.inputs[wildcards.cohort],
+        protocols=lambda wildcards: DESIGN.protocols(wildcards.cohort),
+        embedded=lambda wildcards: DESIGN.embeds(wildcards.cohort),
         files=own_files,
         code=code("cohort"),
     script:
@@ -94,6 +93,7 @@ rule quality:
         runtime=minutes_needed,
     params:
         covariates=STUDY["covariates"],
+        describe=STUDY["describe"],
         code=code("quality"),
     script:
         "../scripts/quality.py"

@@ -10,20 +10,22 @@ SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])))
 
-from fmridx.folders import STEPS, permutations_file, predictions_file, regions_file, subjects_file
+from fmridx.folders import STEPS, acquisition_file, permutations_file, predictions_file, regions_file, subjects_file
+from fmridx.frozen.header import OWN_ESTIMATOR
+from fmridx.methods.feature_sets import Material
 from fmridx.runner.messages import shorten_refusal
 from fmridx.sources.watching import watched
 from fmridx.study import layout
 from fmridx.study.code import fingerprint
-from fmridx.study.config import input_settings, study_config
-from fmridx.study.demands import demands
+from fmridx.study.config import study_config
+from fmridx.study.design import Design
 from fmridx.study.facts import manifest, read_facts
 from fmridx.study.plan import Plan, voxel_atlases
-from fmridx.study.requests import uses_regions
 from fmridx.study.resources import facts_read, needs
 
 logger.addFilter(shorten_refusal)
-STUDY = study_config(config, workflow.overwrite_configfiles)
+DESIGN = Design(study_config(config, workflow.overwrite_configfiles))
+STUDY = DESIGN.config
 MANIFESTS = [manifest(cohort) for cohort in STUDY["cohorts"]]
 PUBLISHED = {name: cohort["published"] for name, cohort in STUDY["cohorts"].items()}
 TWO_STEP = {key: value for key, value in STUDY["two_step"].items() if key != "transfer"}
@@ -38,6 +40,10 @@ wildcard_constraints:
     scan="[0-9a-f]{16}",
     fitted="[0-9a-f]{16}",
     mask="[0-9a-f]{16}",
+    settings="[0-9a-f]{8}",
+    radius="[0-9]+",
+    components="[0-9]+",
+    regularization="[^/]+",
 
 
 def code(script, *loaded_by_name):
@@ -53,7 +59,7 @@ def plan():
 
 @cache
 def plan_at(*times):
-    planned = Plan(STUDY, {cohort: read_facts(cohort) for cohort in STUDY["cohorts"]})
+    planned = Plan(DESIGN, {cohort: read_facts(cohort) for cohort in STUDY["cohorts"]})
     for sentence in planned.skipped if workflow.is_main_process else []:
         logger.warning(sentence)
     return planned

@@ -25,10 +25,10 @@ rule two_step:
     input:
         series=layout.series_file("{fitted}"),
     output:
-        model=layout.model_file("{fitted}"),
-        features=layout.causal_file("{fitted}", "{fitted}"),
+        model=layout.model_file("{settings}", "{fitted}"),
+        features=layout.causal_file("{settings}", "{fitted}", "{fitted}"),
     log:
-        "logs/two_step/{fitted}.log",
+        "logs/two_step/{settings}-{fitted}.log",
     conda:
         ENVIRONMENT
     threads: threads_needed
@@ -36,7 +36,7 @@ rule two_step:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        settings=TWO_STEP,
+        settings=lambda wildcards: DESIGN.two_step_settings(wildcards.settings),
         code=code("two_step"),
     script:
         "../scripts/two_step.py"
@@ -45,11 +45,11 @@ rule two_step:
 rule two_step_transform:
     input:
         series=layout.series_file("{scans}"),
-        model=layout.model_file("{fitted}"),
+        model=layout.model_file("{settings}", "{fitted}"),
     output:
-        features=layout.causal_file("{fitted}", "{scans}"),
+        features=layout.causal_file("{settings}", "{fitted}", "{scans}"),
     log:
-        "logs/two_step_transform/{fitted}-{scans}.log",
+        "logs/two_step_transform/{settings}-{fitted}-{scans}.log",
     conda:
         ENVIRONMENT
     threads: threads_needed
@@ -57,7 +57,7 @@ rule two_step_transform:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        settings=TWO_STEP,
+        settings=lambda wildcards: DESIGN.two_step_settings(wildcards.settings),
         code=code("two_step"),
     script:
         "../scripts/two_step.py"
@@ -89,9 +89,9 @@ rule lle_reference:
     input:
         mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
     output:
-        STEPS + "/lle/{mask}/reference.npy",
+        layout.REFERENCE,
     log:
-        "logs/lle_reference/{mask}.log",
+        "logs/lle_reference/{mask}-{radius}-{components}.log",
     conda:
         ENVIRONMENT
     threads: threads_needed
@@ -99,8 +99,6 @@ rule lle_reference:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        components=STUDY["max_components"],
-        radius=STUDY["lle"]["radius"],
         code=code("lle_reference"),
     script:
         "../scripts/lle_reference.py"
@@ -112,9 +110,9 @@ rule embed:
         scan=ancient(STEPS + "/scans/{scan}.json"),
         reference=rules.lle_reference.output[0],
     output:
-        STEPS + "/lle/{mask}/{scan}.npy",
+        layout.MODES,
     log:
-        "logs/embed/{mask}-{scan}.log",
+        "logs/embed/{mask}-{radius}-{components}-{regularization}-{scan}.log",
     group:
         # On a cluster, sixteen batches. Snakemake's own batching merges without end after a checkpoint.
         lambda wildcards: f"embed_{wildcards.scan[0]}"
@@ -125,9 +123,6 @@ rule embed:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        components=STUDY["max_components"],
-        radius=STUDY["lle"]["radius"],
-        regularization=STUDY["lle"]["regularization"],
         code=code("embed"),
     script:
         "../scripts/embed.py"
@@ -138,9 +133,9 @@ rule baseline_volumes:
         mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
         scans=ancient(STEPS + "/sets/{scans}.json"),
     output:
-        directory(STEPS + "/{method}/{mask}/{scans}"),
+        directory(layout.BASELINE_VOLUMES),
     log:
-        "logs/baseline_volumes/{method}-{mask}-{scans}.log",
+        "logs/baseline_volumes/{method}-{mask}-{components}-{scans}.log",
     conda:
         ENVIRONMENT
     threads: threads_needed
@@ -148,7 +143,6 @@ rule baseline_volumes:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        components=STUDY["max_components"],
         code=code("baseline_volumes"),
     script:
         "../scripts/baseline_volumes.py"

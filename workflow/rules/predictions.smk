@@ -1,13 +1,26 @@
 # Classifiers under protocols. Each job loops over its own folds and permutations.
 
 
+def training_files(wildcards):
+    return recipe(wildcards).training.files
+
+
+def test_of(wildcards):
+    """The task, less its roles in the report, which change no test."""
+    return task(wildcards)._replace(primary=False, added=False, compared_with=None)
+
+
+def explanation_files(wildcards):
+    return files_of(rules.explain.output.selections, [task for task in plan().chosen if not task.analysis.model])
+
+
 rule predict:
     input:
-        features=lambda w: recipe(w).files,
-        regions=regions_file("{cohort}"),
+        lambda w: recipe(w).files,
     output:
         predictions=predictions_file("{cohort}", "{analysis}"),
-        selections="results/selections/{cohort}/{analysis}.tsv",
+        selections=STEPS + "/folds/{cohort}/{analysis}/selections.tsv",
+        pattern=STEPS + "/folds/{cohort}/{analysis}/pattern.tsv",
     log:
         "logs/predict/{cohort}/{analysis}.log",
     conda:
@@ -23,10 +36,33 @@ rule predict:
         "../scripts/predict.py"
 
 
+rule explain:
+    input:
+        selections=rules.predict.output.selections,
+        pattern=rules.predict.output.pattern,
+        regions=regions_file("{cohort}"),
+        mask=lambda w: [ancient(recipe(w).mask)] if recipe(w).parts[0].maps else [],
+    output:
+        selections="results/selections/{cohort}/{analysis}.tsv",
+        pattern="results/biomarkers/{cohort}/{analysis}/pattern.tsv",
+    log:
+        "logs/explain/{cohort}/{analysis}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        code=code("explain"),
+    script:
+        "../scripts/explain.py"
+
+
 rule permute:
     input:
-        features=lambda w: recipe(w).training.files,
-        predictions=rules.predict.output.predictions,
+        lambda w: recipe(w).files,
+        rules.predict.output.predictions,
     output:
         permutations_file("{cohort}", "{analysis}"),
     log:
@@ -38,17 +74,37 @@ rule permute:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        recipe=recipe,
-        permutations=STUDY["permutations"],
-        folds=STUDY["kfold"]["folds"],
+        task=test_of,
         code=analysis_code("permute"),
     script:
         "../scripts/permute.py"
 
 
+rule subsets:
+    input:
+        lambda w: recipe(w).files,
+    output:
+        STEPS + "/subsets/{cohort}/{analysis}.json",
+    log:
+        "logs/subsets/{cohort}/{analysis}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        recipe=recipe,
+        motion=STUDY["low_motion_variant"],
+        learning=STUDY["learning_curve"],
+        code=analysis_code("subsets"),
+    script:
+        "../scripts/subsets.py"
+
+
 rule choose_volumes:
     input:
-        features=lambda w: recipe(w).training.files,
+        features=training_files,
         mask=lambda w: ancient(recipe(w).mask),
     output:
         STEPS + "/choices/{cohort}/{analysis}.json",

@@ -199,7 +199,7 @@ rule report:
     input:
         rules.score.output,
         rules.trust.output,
-        expand(rules.figures.output + rules.cohort.output, cohort=STUDY["cohorts"]),
+        expand(rules.figures.output + rules.cohort.output, cohort=DESIGN.own_cohorts),
         quality_files,
         paper_files,
     output:

@@ -1,18 +1,30 @@
 # Metrics, tests and verdicts, from the stored predictions.
 
+TRUST_TABLES = "trust verdicts checks power variants learning roc probabilities calibration subgroups".split()
+
 
 def scored_files(tasks):
     """The causal features come too, because they say whether their fit converged."""
     causal = [path for task in tasks for part in task.recipe.parts for path in part.causal]
-    return files_of(rules.predict.output.predictions, tasks) + causal
+    return files_of(rules.predict.output.predictions, tasks) + files_of(subjects_file("{cohort}"), tasks) + causal
+
+
+def judged_files(wildcards):
+    tasks = plan().tasks + plan().variants
+    return scored_files(tasks) + files_of(rules.permute.output[0], [t for t in tasks if t.shuffles is not None])
+
+
+def table(name):
+    return report(f"results/tables/{name}.tsv", caption="../report/scores.rst", category="Scores")
 
 
 rule score:
     input:
         lambda _: scored_files(plan().chosen),
     output:
-        accuracy=report("results/tables/accuracy.tsv", caption="../report/scores.rst", category="Scores"),
-        sites=report("results/tables/sites.tsv", caption="../report/scores.rst", category="Scores"),
+        accuracy=table("accuracy"),
+        regression=table("regression"),
+        sites=table("sites"),
     log:
         "logs/score.log",
     conda:
@@ -30,13 +42,10 @@ rule score:
 
 rule trust:
     input:
-        lambda _: scored_files(plan().tasks),
-        lambda _: files_of(rules.permute.output[0], [task for task in plan().tasks if task.tested]),
-        subjects=[subjects_file(cohort) for cohort in STUDY["cohorts"]],
+        judged_files,
+        subsets=lambda _: files_of(rules.subsets.output[0], plan().with_subsets()),
     output:
-        trust=report("results/tables/trust.tsv", caption="../report/scores.rst", category="Scores"),
-        verdicts=report("results/tables/verdicts.tsv", caption="../report/scores.rst", category="Scores"),
-        roc="results/tables/roc.tsv",
+        **{name: table(name) for name in TRUST_TABLES},
     log:
         "logs/trust.log",
     conda:
@@ -47,9 +56,11 @@ rule trust:
         runtime=minutes_needed,
     params:
         tasks=lambda _: plan().tasks,
-        cohorts=list(STUDY["cohorts"]),
-        covariates=STUDY["covariates"],
-        permutations=STUDY["permutations"],
+        variants=lambda _: plan().variants,
+        leads=lambda _: {task.cohort: task.name for task in plan().leads},
+        with_subsets=lambda _: plan().with_subsets(),
+        simulated=lambda _: {cohort: plan().facts[cohort].simulated for cohort in plan().reported},
+        effect=STUDY["effect"],
         code=code("trust"),
     script:
         "../scripts/trust.py"

@@ -22,18 +22,41 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: false
-      required: [features, classifier]
       properties:
         features:
           description: >-
-            One feature set, or a list of them. `causal_direct` is B, `causal` adds both noise features, `causal_2` is
-            B + B², `causal_3` adds B³, and `causal_total` sums all paths.
+            One feature set or a list of them; `{table: FILE}` is your own, with one row a subject. `causal_direct` is
+            B, `causal` adds both noise features, `causal_2` is B + B², `causal_3` adds B³, and `causal_total` sums all
+            paths.
           type: array
-          minItems: 1
+          default: []
           uniqueItems: true
-          items: {} # the names of feature sets, classifiers and protocols are added from their tables
+          items: # the names of feature sets, classifiers and protocols are added from their tables
+            type: [string, object]
+            additionalProperties: false
+            required: [table]
+            properties:
+              table: {type: string}
         classifier:
-          description: "`volume_lda` takes one of `lle`, `pca` and `original`; the other two take the rest."
+          description: >-
+            A name, or your own scikit-learn estimator. `volume_lda` takes one of `lle`, `pca` and `original`, and the
+            others take the rest. `ridge` needs a `target`.
+          type: [string, object, "null"]
+          default: null
+          additionalProperties: false
+          required: [import]
+          properties:
+            import: {description: "Its class, such as `sklearn.svm.SVC`.", type: string}
+            params: {description: Its parameters., type: object, default: {}}
+            grid: {description: "Lists of values to tune on inner folds, by parameter.", type: object, default: {}}
+        target:
+          description: A numeric column to predict, in place of the diagnosis.
+          type: [string, "null"]
+          default: null
+        model:
+          description: A frozen model's file, in place of `features` and `classifier`.
+          type: [string, "null"]
+          default: null
         protocol:
           description: How subjects are held out.
           default: kfold
@@ -47,26 +70,80 @@ properties:
           items: {type: string}
           default: []
         adjust:
-          description: >-
-            Columns, such as `site` and `age`, to regress out of the features, fitted on training subjects.
-            Not for `volume_lda`.
-          type: array
+          description: In place of the study's `adjust`.
+          type: [array, "null"]
           items: {type: string}
-          default: []
+          default: null
+        harmonise:
+          description: In place of the study's `harmonise`.
+          type: [boolean, "null"]
+          default: null
+        repeats:
+          description: >-
+            Repeats with other seeds, whose scores are averaged. By default `kfold.repeats`; 4 for `forward_svm` under
+            `loo` and `leave_site_out`; otherwise 1.
+          type: [integer, "null"]
+          minimum: 1
+          default: null
         headline:
           description: Whether the analysis gets a permutation test and, if it selects features, a leakage audit.
           type: boolean
           default: true
   primary:
     description: >-
-      The analysis named in advance as the test of the study. Its p-value stands uncorrected and the others
-      are Holm-corrected. Without it, all are corrected.
+      The analysis named in advance as the test of the study. Its p-value stands uncorrected, and the others are
+      corrected together. The default analyses have `tangent`, or `reho` without regions.
     type: [string, "null"]
     default: null
   baselines:
-    description: Whether the report adds tangent + logistic and covariates + logistic beside the analyses.
+    description: Whether the report adds the standard model and the covariates alone beside the analyses.
     type: boolean
     default: true
+  describe:
+    description: Further columns for the participants table, such as IQ, which are not treated as confounds.
+    type: array
+    items: {type: string}
+    default: []
+  adjust:
+    description: >-
+      Columns, such as `site` and `age`, to regress out of the features, fitted on training subjects.
+      Not for `volume_lda`.
+    type: array
+    items: {type: string}
+    default: []
+  harmonise:
+    description: Whether ComBat takes the sites out of the features, fitted on training subjects. Not for `volume_lda`.
+    type: boolean
+    default: false
+  prevalence:
+    description: The share of patients at which probabilities and predictive values are given. By default the sample's.
+    type: [number, "null"]
+    exclusiveMinimum: 0
+    exclusiveMaximum: 1
+    default: null
+  variants:
+    description: >-
+      Named changes, under each of which the primary analysis runs again. Each holds settings of the study, of
+      analyses or of cohorts, as in `{strict: {max_motion: 0.2}}`.
+    type: object
+    default: {}
+    additionalProperties: {type: object}
+  low_motion_variant:
+    description: Whether the primary analysis also runs without those who move most, where motion is known.
+    type: boolean
+    default: true
+  learning_curve:
+    description: Whether the primary analysis also runs with smaller training sets.
+    type: boolean
+    default: true
+  effect:
+    description: The true score that the study hopes to detect, for its power.
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      auc: {description: For a diagnosis., type: number, exclusiveMinimum: 0.5, exclusiveMaximum: 1, default: 0.7}
+      r: {description: For a numeric target., type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.3}
   kfold:
     description: The `kfold` protocol.
     type: object
@@ -84,11 +161,13 @@ properties:
         minimum: 1
         default: 5
   permutations:
-    description: Label shuffles for each headline analysis; 0 turns the test off. The least p is 1 / (this + 1).
-    type: integer
+    description: >-
+      Label shuffles for each headline analysis; 0 turns the test off. The least p is 1 / (this + 1). By default 999,
+      or 99 under `loo` and for the cross-validated classifiers other than `logistic` and `ridge`.
+    type: [integer, "null"]
     minimum: 0
     maximum: 100000
-    default: 99
+    default: null
   two_step:
     description: The two-step causal fit.
     type: object

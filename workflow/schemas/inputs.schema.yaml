@@ -47,6 +47,17 @@ properties:
           type: [string, array, "null"]
           items: {type: string}
           default: null
+        contrasts:
+          description: Several named comparisons, in place of `patient`. Each is reported as the cohort `COHORT.NAME`.
+          type: object
+          default: {}
+          additionalProperties:
+            type: object
+            additionalProperties: false
+            required: [patient]
+            properties:
+              patient: {description: Its patients' group or groups., type: array, minItems: 1, items: {type: string}}
+              control: {description: Its controls' group; by default the cohort's., type: [string, "null"], default: null}
         site:
           description: Keep only this site, or these sites. `adhd200` needs it.
           type: [string, array, "null"]

@@ -2,21 +2,20 @@
 
 from pathlib import Path
 
-from fmridx.cohort.scans import scan_waveforms
-from fmridx.features.baselines import original_volumes, pca_volumes
 from fmridx.features.store import save_array
+from fmridx.features.volumes import first_volumes, principal_components
 from fmridx.files import read_json
 from fmridx.folders import STEPS
 from fmridx.threads import parallel, progress
 from job import Job, execute
 
-METHODS = {"pca": pca_volumes, "original": original_volumes}
+METHODS = {"pca": principal_components, "original": first_volumes}
 
 
 def main(job: Job) -> None:
     def reduce(scan: str) -> None:
-        waveforms = scan_waveforms(f"{STEPS}/scans/{scan}.json", job.input.mask)
-        volumes = METHODS[job.wildcards.method](waveforms, min(job.params.components, *waveforms.shape))
+        settings = {"max_components": int(job.wildcards.components)}
+        volumes = METHODS[job.wildcards.method](f"{STEPS}/scans/{scan}.json", job.input.mask, settings)
         save_array(Path(job.output[0]) / f"{scan}.npy", volumes)
 
     scans = read_json(job.input.scans)["scans"]

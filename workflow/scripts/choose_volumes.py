@@ -22,7 +22,7 @@ def main(job: Job) -> None:
     result = {"d": choice.d, "selected": choice.selected, "dimensions": "x".join(map(str, grid))}
     result["selection"] = rates(choice.scores, labels)
     if not analysis.cross_validated:
-        nested, _ = predict(replace(analysis, protocol="loo"), data)
+        nested = predict(replace(analysis, protocol="loo"), data).predictions
         result["nested"] = rates(nested["score"].to_numpy(), labels)
     write_json(job.output[0], result)
 

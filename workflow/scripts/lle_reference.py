@@ -10,8 +10,8 @@ from job import Job, execute
 
 def main(job: Job) -> None:
     mask = np.asarray(nib.Nifti1Image.from_filename(job.input.mask).dataobj) > 0
-    components = min(job.params.components, mask.sum() // 2)
-    save_array(job.output[0], reference_modes(mask, job.params.radius, components))
+    components = min(int(job.wildcards.components), mask.sum() // 2)
+    save_array(job.output[0], reference_modes(mask, int(job.wildcards.radius), components))
 
 
 if __name__ == "__main__":

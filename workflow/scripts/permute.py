@@ -1,21 +1,20 @@
 """One analysis's permutation test and leakage audit."""
 
-from fmridx.files import read_table, write_json
-from fmridx.methods.analysis import Recipe
+from fmridx.files import write_json
+from fmridx.methods.analysis import Task
 from fmridx.predictions.dataset import load_dataset
-from fmridx.predictions.permutations import holdout_test, leakage_audit, permutation_test
+from fmridx.scores.results import load_result
+from fmridx.scores.significance import tests_of
 from job import Job, execute
 
 
 def main(job: Job) -> None:
-    recipe: Recipe = job.params.recipe
-    analysis, data, planned = recipe.analysis, load_dataset(recipe.training), job.params.permutations
-    result = leakage_audit(analysis, data) if analysis.learner.selects else {}
-    if planned and analysis.cross_validated:
-        result |= permutation_test(analysis, data, planned, job.params.folds)
-    elif planned:
-        result |= holdout_test(read_table(job.input.predictions).dropna(subset="label"), planned, analysis.seed)
-    write_json(job.output[0], result)
+    task: Task = job.params.task
+    scored = load_result(task).scored
+    test = tests_of(
+        task.analysis, lambda: load_dataset(task.recipe.training), scored, task.covariates, task.shuffles or 0
+    )
+    write_json(job.output[0], test)
 
 
 if __name__ == "__main__":

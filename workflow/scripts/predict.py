@@ -1,19 +1,15 @@
 """Run one analysis on one cohort."""
 
-from fmridx.cohort.tables import read_regions
 from fmridx.files import write_table
+from fmridx.methods import load
 from fmridx.methods.analysis import Recipe
-from fmridx.predictions.dataset import load_dataset
-from fmridx.predictions.held_out import predict
 from job import Job, execute
 
 
 def main(job: Job) -> None:
     recipe: Recipe = job.params.recipe
-    predictions, selections = predict(recipe.analysis, load_dataset(recipe))
-    write_table(job.output.predictions, predictions)
-    names = read_regions(job.input.regions)["name"].to_dict()
-    write_table(job.output.selections, selections.replace({"source": names, "target": names}) if names else selections)
+    for name, table in load(recipe.analysis.design.predicts)(recipe)._asdict().items():
+        write_table(job.output[name], table)
 
 
 if __name__ == "__main__":

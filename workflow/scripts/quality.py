@@ -2,16 +2,17 @@
 
 import pandas as pd
 
-from fmridx.cohort.quality import motion_dependence, participants_table, region_coverage
+from fmridx.cohort.quality import motion_dependence, region_coverage
 from fmridx.cohort.tables import read_regions, read_subjects
 from fmridx.features.store import load_series
 from fmridx.files import write_json, write_table
+from fmridx.scores.participants import participants_table
 from job import Job, execute
 
 
 def main(job: Job) -> None:
     subjects, series = read_subjects(job.input.subjects), load_series(*job.input.series).series
-    write_table(job.output.participants, participants_table(subjects, job.params.covariates))
+    write_table(job.output.participants, participants_table(subjects, job.params.covariates, job.params.describe))
     coverage = region_coverage(series, read_regions(job.input.regions)) if series else pd.DataFrame({"name": []})
     write_table(job.output.coverage, coverage)
     write_json(

@@ -9,7 +9,7 @@ from job import Job, execute
 
 def main(job: Job) -> None:
     name, settings, path = job.wildcards.cohort, job.params, Path(job.output[0])
-    listing = collect(name, settings.cohort, settings.study, path.with_suffix(""), settings.regions)
+    listing = collect(name, settings.cohort, settings.study, path.with_suffix(""), settings.regions, settings.scans)
     check_cohort(name, len(listing.subjects))
     listing.save(path)
 

@@ -1,21 +1,20 @@
 """How far each score can be trusted, and each cohort's verdict."""
 
-from fmridx.cohort.tables import read_subjects
 from fmridx.files import read_json, write_table
-from fmridx.folders import permutations_file
-from fmridx.scores.tables import load_results, roc_table, trust_table
-from fmridx.scores.verdict import verdict_table
+from fmridx.scores.judgement import judge
+from fmridx.scores.results import load_results
 from job import Job, execute
 
 
 def main(job: Job) -> None:
-    settings, results = job.params, load_results(job.params.tasks)
-    tests = {(t.cohort, t.name): read_json(permutations_file(t.cohort, t.name)) for t in settings.tasks if t.tested}
-    table = trust_table(results, tests)
-    cohorts = dict(zip(settings.cohorts, map(read_subjects, job.input.subjects), strict=True))
-    write_table(job.output.trust, table)
-    write_table(job.output.roc, roc_table(results))
-    write_table(job.output.verdicts, verdict_table(table, results, cohorts, settings.covariates, settings.permutations))
+    settings = job.params
+    results, variants = (load_results(tasks, with_tests=True) for tasks in (settings.tasks, settings.variants))
+    subsets = {
+        task.cohort: read_json(path) for task, path in zip(settings.with_subsets, job.input.subsets, strict=True)
+    }
+    leads = [result for result in results if result.task.name == settings.leads.get(result.task.cohort)]
+    for name, table in judge(results, leads, variants, subsets, settings.simulated, settings.effect).items():
+        write_table(job.output[name], table)
 
 
 if __name__ == "__main__":

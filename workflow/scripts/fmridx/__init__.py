@@ -13,6 +13,8 @@ from typing import Any
 __version__ = "0.2.0"
 
 _HOMES = {
+    "evaluate": "evaluation",
+    "load_model": "frozen.model",
     "TwoStep": "features.two_step.estimator",
     "embed_lle": "features.lle.embedding",
     "ForwardSVM": "predictions.svm.forward",

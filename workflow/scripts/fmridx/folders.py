@@ -13,6 +13,10 @@ def regions_file(cohort: str) -> str:
     return f"{COHORTS}/{cohort}/regions.tsv"
 
 
+def acquisition_file(cohort: str) -> str:
+    return f"{COHORTS}/{cohort}/acquisition.json"
+
+
 def predictions_file(cohort: str, analysis: str) -> str:
     return f"{RESULTS}/predictions/{cohort}/{analysis}.tsv"
 

@@ -19,6 +19,12 @@ class SeriesSet:
         times = [self.times[row] for row in rows] if self.times else []
         return SeriesSet([self.series[row] for row in rows], [self.trs[row] for row in rows], times)
 
+    def reordered(self, regions: list[int]) -> "SeriesSet":
+        series = [
+            one[np.ix_(regions, regions)] if is_correlation_matrix(one) else one[:, regions] for one in self.series
+        ]
+        return SeriesSet(series, self.trs, self.times)
+
     @property
     def has_matrices(self) -> bool:
         """Whether some subject has only a matrix, so that no feature can use time."""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fmridx.biomarkers.consistency import CAUSAL, Site, shared_sign, significant_signs
 from fmridx.predictions.splits import leave_one_out
-from fmridx.predictions.svm.centred import BalancedSVM, inner_folds, neutral_threshold
+from fmridx.predictions.svm.centred import centred_svm, held_in_inner_folds
 from fmridx.scores.metrics import rates
 from fmridx.stats.scaling import impute
 from fmridx.threads import progress
@@ -41,5 +41,5 @@ def _svm_scores(X: np.ndarray, chosen: np.ndarray, train: np.ndarray, labels: np
     if not chosen.any() or np.bincount(labels, minlength=2).min() < 2:
         return np.zeros(np.sum(~train))
     X = impute(X, train)
-    threshold = neutral_threshold(X[train], labels, inner_folds(labels, 5), chosen.sum())
-    return BalancedSVM(X[train], labels, chosen).scores(X[~train]) - threshold
+    machine, _ = centred_svm(X[train], labels, np.flatnonzero(chosen), held_in_inner_folds(labels, 5))
+    return machine.scores(X[~train])

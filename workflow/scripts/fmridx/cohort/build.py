@@ -15,6 +15,7 @@ from fmridx.cohort.pooling import join_cohorts
 from fmridx.cohort.scans import read_parcels
 from fmridx.cohort.tables import typed_subjects
 from fmridx.errors import InputError
+from fmridx.sources.choosing.contrast import set_labels
 from fmridx.sources.choosing.selection import limit_motion
 from fmridx.sources.listing import Listing, Settings
 from fmridx.sources.reading.cells import formula_problem, heading_key, is_formula, is_missing, number, subject_key
@@ -39,6 +40,9 @@ def build_cohort(
 
 def pool_cohorts(name: str, cohort: Settings, study: Settings, root: Path, more_checks: Checks) -> None:
     listing, members, orders = join_cohorts(name, cohort["cohorts"], root)
+    if cohort["control"]:  # a contrast within one cohort
+        set_labels(listing, cohort, listing.values("group"))
+        members = [member for member in members if member.subject.label is not None]
     _inspect(listing, members)
     for member in members:
         for run in member.runs:

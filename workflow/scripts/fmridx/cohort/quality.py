@@ -1,4 +1,4 @@
-"""Quality control: who the participants are, which regions are covered, and how far edges follow motion."""
+"""Quality control: which regions are covered, and how far edges follow motion."""
 
 from typing import Any
 
@@ -9,44 +9,7 @@ from scipy import stats
 from fmridx.series import correlation_matrix
 from fmridx.stats import LEVEL
 
-COLUMNS = ["variable", "patients", "controls", "test", "p", "missing"]
 FEWEST = 4  # subjects with known motion, for a correlation with it
-
-
-def participants_table(subjects: pd.DataFrame, covariates: list[str]) -> pd.DataFrame:
-    """Each covariate by group, with a test of the difference. `p` is NaN where there can be none."""
-    patients, controls = subjects[subjects["label"] == 1], subjects[subjects["label"] == 0]
-    rows = [["n", str(len(patients)), str(len(controls)), "", np.nan, str(subjects["label"].isna().sum())]]
-    for name in dict.fromkeys([*covariates, *["site"] * (subjects["site"].nunique() > 1)]):
-        if name not in subjects or (missing := _missing(subjects[name])).all():
-            continue
-        groups = [group[name][~_missing(group[name])] for group in (patients, controls)]
-        describe = _numbers if pd.api.types.is_numeric_dtype(subjects[name]) else _categories
-        rows.append([name, *describe(*groups), str(missing.sum())])
-    return pd.DataFrame(rows, columns=COLUMNS)
-
-
-def _missing(column: pd.Series) -> pd.Series:
-    return column.isna() | (column == "")
-
-
-def _numbers(*groups: pd.Series) -> list[Any]:
-    texts = [f"{g.mean():.3g} ± {g.std():.2g}" if len(g) > 1 else "".join(f"{x:.3g}" for x in g) for g in groups]
-    if min(map(len, groups)) < 2 or max(group.nunique() for group in groups) < 2:
-        return [*texts, "", np.nan]
-    moments = [moment for group in groups for moment in (group.mean(), group.std(), len(group))]
-    return [*texts, "Welch's t", float(stats.ttest_ind_from_stats(*moments, equal_var=False).pvalue)]
-
-
-def _categories(*groups: pd.Series) -> list[Any]:
-    levels = sorted({level for group in groups for level in group})
-    counts = np.array([[(group == level).sum() for level in levels] for group in groups])
-    texts = [", ".join(f"{level}: {n}" for level, n in zip(levels, row, strict=True)) for row in counts]
-    if len(levels) < 2 or not counts.sum(axis=1).all():
-        return [*texts, "", np.nan]
-    if len(levels) == 2:
-        return [*texts, "Fisher's exact", float(stats.fisher_exact(counts).pvalue)]
-    return [*texts, "chi-squared", float(stats.chi2_contingency(counts).pvalue)]
 
 
 def region_coverage(series: list[np.ndarray], regions: pd.DataFrame) -> pd.DataFrame:

@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from fmridx.series import SeriesSet, correlation_matrix, is_correlation_matrix
-from fmridx.stats.scaling import standardise
 from fmridx.threads import parallel
 
-_LEAST_SHRINKAGE = 1e-3  # keeps even a very long band-passed run invertible
-_MATRIX_SHRINKAGE = 0.1  # scikit-learn's default, for a matrix whose series are not at hand
+# Towards the identity; scikit-learn's default. An amount estimated for each subject would encode the scan's length.
+SHRINKAGE = 0.1
 
 
 def to_pairs(matrix: np.ndarray) -> np.ndarray:
@@ -25,13 +24,9 @@ def from_pairs(pairs: np.ndarray) -> np.ndarray:
 
 
 def pair_features(measure: Callable[[np.ndarray], np.ndarray], scans: SeriesSet) -> np.ndarray:
-    """(subject, pair): one of the measures below, for every subject.
-
-    If some have only a matrix, all are reduced to one, so that the shrinkage does not tell who they are.
-    """
-    subjects = map(correlation_matrix, scans.series) if scans.has_matrices else scans.series
+    """(subject, pair): one of the measures below, for every subject."""
     with parallel() as threaded:
-        return np.array(list(threaded(measure, subjects)))
+        return np.array(list(threaded(measure, scans.series)))
 
 
 def correlation(series: np.ndarray) -> np.ndarray:
@@ -56,16 +51,8 @@ def _shrunk(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     present = ~np.isnan(np.diag(matrix))
     matrix = matrix[np.ix_(present, present)]
     if is_correlation_matrix(series):
-        matrix, shrinkage = _without_negative_eigenvalues(matrix), _MATRIX_SHRINKAGE
-    else:
-        shrinkage = _ledoit_wolf(standardise(series[:, present]))
-    return (1 - shrinkage) * matrix + shrinkage * np.eye(len(matrix)), present
-
-
-def _ledoit_wolf(scaled: np.ndarray) -> float:
-    from sklearn.covariance import ledoit_wolf_shrinkage  # slow to import, and correlation needs none
-
-    return max(ledoit_wolf_shrinkage(scaled, assume_centered=True), _LEAST_SHRINKAGE)
+        matrix = _without_negative_eigenvalues(matrix)
+    return (1 - SHRINKAGE) * matrix + SHRINKAGE * np.eye(len(matrix)), present
 
 
 def _without_negative_eigenvalues(matrix: np.ndarray) -> np.ndarray:

@@ -1,11 +1,13 @@
 """An analysis, and the files that it reads for one cohort."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from fmridx.methods.classifiers import CLASSIFIERS, Classifier
 from fmridx.methods.feature_sets import FEATURE_SETS, Material
 from fmridx.methods.protocols import PROTOCOLS, Protocol
+from fmridx.sources.reading.cells import heading_key
 
 
 @dataclass(frozen=True)
@@ -16,20 +18,43 @@ class Analysis:
     classifier: str
     protocol: str = "kfold"
     train: str | None = None  # the training cohort, under `transfer`
+    target: str | None = None  # a numeric column to predict, in place of the diagnosis
     adjust: tuple[str, ...] = ()
+    harmonise: bool = False
+    prevalence: float | None = None  # at which probabilities are given; by default the training subjects'
     seed: int = 0
     repeats: int = 1
     settings: dict[str, Any] = field(default_factory=dict)  # the sections of the config that its parts read
+    model: str | None = None  # a frozen model's file, if nothing is to be trained
 
     @classmethod
-    def from_config(cls, entry: dict[str, Any], config: dict[str, Any]) -> Self:
-        """`entry` is one of the config's `analyses`."""
-        features, classifier, protocol = tuple(entry["features"]), entry["classifier"], entry["protocol"]
+    def from_config(cls, entry: dict[str, Any], study: dict[str, Any]) -> Self:
+        """`entry` is one of the config's `analyses`. What it leaves unset is taken from the study's settings."""
+        config = study | {
+            key: study[key] | value if isinstance(study.get(key), dict) else value
+            for key, value in entry.items()
+            if value is not None and key != "cohorts"
+        }
+        features = tuple(name if isinstance(name, str) else "table" for name in entry["features"])
+        classifier, protocol = entry["classifier"] if isinstance(entry["classifier"], str) else "own", entry["protocol"]
+        config |= {"own": entry["classifier"]} | next((f for f in entry["features"] if isinstance(f, dict)), {})
         sections = {classifier, protocol}.union(*(FEATURE_SETS[name].settings for name in features))
         settings = {name: config[name] for name in sorted(sections) if name in config}
-        repeats = settings.get(protocol, {}).get("repeats", 1)
-        adjust = tuple(entry["adjust"])
-        return cls(features, classifier, protocol, entry["train"], adjust, config["seed"], repeats, settings)
+        usual = 1 if PROTOCOLS[protocol].partitions else CLASSIFIERS[classifier].repeats
+        in_columns = not CLASSIFIERS[classifier].takes_volumes
+        return cls(
+            features,
+            classifier,
+            protocol,
+            entry["train"],
+            entry["target"],
+            tuple(config["adjust"]) * in_columns,
+            config["harmonise"] and in_columns,
+            config["prevalence"],
+            config["seed"],
+            entry["repeats"] or settings.get(protocol, {}).get("repeats", usual),
+            settings,
+        )
 
     @property
     def learner(self) -> Classifier:
@@ -38,6 +63,21 @@ class Analysis:
     @property
     def design(self) -> Protocol:
         return PROTOCOLS[self.protocol]
+
+    @property
+    def classifier_name(self) -> str:
+        made = self.settings.get("own", {}).get("import", self.classifier)
+        return made if isinstance(made, str) else type(made).__name__
+
+    @property
+    def title(self) -> str:
+        learner = self.classifier_name.rsplit(".")[-1] if "own" in self.settings else self.learner.title
+        return f"{learner} on {' and '.join(FEATURE_SETS[name].title for name in self.features)}"
+
+    @property
+    def trains_on_own(self) -> bool:
+        """Whether it learns from the cohort that it scores."""
+        return not (self.train or self.model)
 
     @property
     def cross_validated(self) -> bool:
@@ -49,6 +89,19 @@ class Analysis:
     @property
     def uses_regions(self) -> bool:
         return self.uses(Material.COVARIANCE, Material.CAUSAL)
+
+    @property
+    def uses_voxels(self) -> bool:
+        return self.uses(Material.MAPS, Material.VOLUMES)
+
+    @property
+    def only_covariates(self) -> bool:
+        return self.features == ("covariates",)
+
+    @property
+    def covariates(self) -> list[str]:
+        """The columns of the `covariates` features."""
+        return other_than(self.target, self.settings.get("covariates", []))
 
     @property
     def refits(self) -> bool:
@@ -66,8 +119,21 @@ class Analysis:
     def modules(self) -> list[str]:
         """The library's files that it loads by name."""
         specs = [FEATURE_SETS[name] for name in self.features]
-        named = [self.learner.code, self.design.code, *(code for s in specs for code in (s.code, s.first_step))]
+        made_here = [s.code for s in specs if self.model or s.made_from not in (Material.MAPS, Material.VOLUMES)]
+        named = [
+            self.learner.code,
+            self.design.code,
+            self.design.predicts,
+            *made_here,
+            *(spec.first_step for spec in specs),
+        ]
+        named += ["features.causal_fit:"] * bool(self.model)
         return sorted({code.split(":")[0].replace(".", "/") + ".py" for code in named if code})
+
+
+def other_than(target: str | None, columns: Sequence[str]) -> list[str]:
+    """A target is no covariate of itself."""
+    return [name for name in columns if heading_key(name) != heading_key(target or "")]
 
 
 class Part(NamedTuple):
@@ -78,6 +144,7 @@ class Part(NamedTuple):
     series: tuple[str, ...] = ()
     causal: tuple[str, ...] = ()
     volumes: tuple[str, ...] = ()  # files named after their scans, or folders of such
+    maps: tuple[str, ...] = ()  # one for each such feature set
 
 
 class Recipe(NamedTuple):
@@ -87,6 +154,8 @@ class Recipe(NamedTuple):
     parts: tuple[Part, ...]
     mask: str | None = None
     reference: str | None = None  # the modes to which LLE's are aligned
+    regions: str | None = None  # the cohort's regions, where they have to be matched with a frozen model's
+    digests: str | None = None  # its scans' digests, likewise
 
     @property
     def training(self) -> "Recipe":
@@ -95,8 +164,19 @@ class Recipe(NamedTuple):
     @property
     def files(self) -> list[str]:
         """All but the mask, which is named by its content and so never changes."""
-        own = [path for part in self.parts for path in (part.subjects, *part.series, *part.causal, *part.volumes)]
-        return [*own, self.reference] if self.reference else own
+        own = [
+            path
+            for part in self.parts
+            for path in (part.subjects, *part.series, *part.causal, *part.volumes, *part.maps)
+        ]
+        return [*own, *filter(None, [self.reference, self.regions])]
+
+
+class Variation(NamedTuple):
+    """Marks a task as a cohort's leading analysis under one of the config's `variants`."""
+
+    variant: str
+    cohort: str
 
 
 class Task(NamedTuple):
@@ -106,11 +186,29 @@ class Task(NamedTuple):
     name: str
     recipe: Recipe
     simulated: bool = False
-    tested: bool = False  # it gets a permutation test
+    covariates: tuple[str, ...] = ()  # what its verdict allows for
+    shuffles: int | None = None  # of its permutation test; None if it is no headline analysis
     primary: bool = False
     added: bool = False  # a baseline that the config did not name
     compared_with: str | None = None  # the cohort's standard analysis on the same folds
+    contrast_of: str | None = None  # the whole cohort, if this one is a contrast within it
+    varies: Variation | None = None
 
     @property
     def analysis(self) -> Analysis:
         return self.recipe.analysis
+
+
+class Freezing(NamedTuple):
+    """A task whose analysis is to be trained on everyone, and the files that go into its frozen model."""
+
+    task: Task
+    recipe: Recipe
+    regions: str
+    acquisition: str
+    digests: str
+    two_step: tuple[str, ...]  # the fit's state, if there is one
+
+    @property
+    def files(self) -> list[str]:
+        return [*self.recipe.files, self.regions, self.acquisition, *self.two_step]

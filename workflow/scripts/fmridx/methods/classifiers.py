@@ -12,6 +12,10 @@ class Classifier:
     seconds: Callable[[int, int], float]  # the rough time of one fit, from the numbers of subjects and columns
     selects: bool = False  # it chooses among the features, and so gets a leakage audit
     takes_volumes: bool = False  # as against features in columns
+    diagnoses: bool = True  # it can predict a diagnosis
+    numbers: bool = False  # it can predict a numeric target
+    batched: bool = False  # it solves many labellings at once, and so can afford many shuffles
+    repeats: int = 1  # of a cross-validation whose folds are fixed; more where the seed sways its scores
 
 
 CLASSIFIERS = {
@@ -22,6 +26,7 @@ CLASSIFIERS = {
         "greedily by {forward_svm[cv]}-fold accuracy.",
         lambda n, columns: n * n * columns / 8e8,
         selects=True,
+        repeats=4,
     ),
     "volume_lda": Classifier(
         "LDA on chosen volumes",
@@ -34,7 +39,26 @@ CLASSIFIERS = {
     "logistic": Classifier(
         "logistic regression",
         "predictions.learners.logistic:Logistic",
-        "Ridge logistic regression was tuned by five inner folds.",
-        lambda n, columns: n * columns / 5e6,
+        "Ridge logistic regression weighed each site's groups alike, and was tuned by five inner folds.",
+        lambda n, columns: n * n * columns / 1e10,
+        batched=True,
+    ),
+    "ridge": Classifier(
+        "ridge regression",
+        "predictions.learners.ridge:Ridge",
+        "Ridge regression learnt each value's distance from its site's training mean, "
+        "and was tuned by five inner folds.",
+        lambda n, columns: n * n * columns / 1e10,
+        diagnoses=False,
+        numbers=True,
+        batched=True,
+    ),
+    "own": Classifier(
+        "own estimator",
+        "predictions.learners.own:Own",
+        "The estimator was {own[import]}, with the parameters {own[params]} "
+        "and the grid {own[grid]} for five inner folds.",
+        lambda n, columns: n * columns / 5e5,
+        numbers=True,
     ),
 }

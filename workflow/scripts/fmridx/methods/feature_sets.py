@@ -10,6 +10,8 @@ class Material(Enum):
     COVARIATES = "columns of the subject table"
     COVARIANCE = "the covariance of region series"
     CAUSAL = "the two-step fit of region series"
+    TABLE = "a table of the user's own"
+    MAPS = "one value for each voxel of a 4D scan"
     VOLUMES = "volumes computed from a 4D scan"
 
 
@@ -17,11 +19,14 @@ class Material(Enum):
 class FeatureSet:
     title: str
     made_from: Material
-    code: str  # a function (name, Regional) -> Features, for the sets that come from region series
+    # A function: (name, Regional) -> Features for region series, (scan, mask) -> values for a map, and
+    # (scan, mask, settings, reference) -> volumes.
+    code: str
     sentence: str  # for the methods text; braces take the analysis's settings
     settings: tuple[str, ...] = ()  # the sections of the config that it reads
     first_step: str = "predictions.steps:Impute"  # what each fold does to it first
     one_scale: bool = False  # its columns share a scale, and so need no standardising
+    standard: str = "tangent"  # the feature set that it is compared with
 
 
 def _causal(title: str, function: str) -> FeatureSet:
@@ -51,39 +56,58 @@ FEATURE_SETS = {
         "partial correlations",
         Material.COVARIANCE,
         "features.sets:partial_correlations",
-        "Partial correlations came from shrunk correlation matrices (Ledoit and Wolf 2004).",
+        "Partial correlations came from correlation matrices shrunk by 0.1 towards the identity.",
     ),
     "tangent": FeatureSet(
         "tangent connectivity",
         Material.COVARIANCE,
         "features.sets:shrunk_correlations",
-        "Tangent features (Varoquaux et al. 2010) came from shrunk correlation matrices (Ledoit and Wolf 2004), with "
-        "a reference from training subjects only.",
+        "Tangent features (Varoquaux et al. 2010) came from correlation matrices shrunk by 0.1 towards the "
+        "identity, with a reference from training subjects only.",
         first_step="predictions.tangent:Tangent",
         one_scale=True,
     ),
     "covariates": FeatureSet("covariates", Material.COVARIATES, "", "", ("covariates",)),
+    "table": FeatureSet("own features", Material.TABLE, "", "Features were read from the table {table}.", ("table",)),
+    "reho": FeatureSet(
+        "regional homogeneity",
+        Material.MAPS,
+        "features.local:reho_map",
+        "Regional homogeneity (Zang et al. 2004) was Kendall's W of each voxel and its neighbours.",
+        standard="reho",
+    ),
+    "falff": FeatureSet(
+        "fALFF",
+        Material.MAPS,
+        "features.local:falff_map",
+        "Each voxel's fractional amplitude of low-frequency fluctuations (Zou et al. 2008) "
+        "came from its unfiltered signal.",
+        standard="reho",
+    ),
     "lle": FeatureSet(
         "LLE modes",
         Material.VOLUMES,
-        "",
+        "features.lle.scans:scan_modes",
         "Voxel time series were embedded by modified locally linear embedding (Zhang and Wang 2006; “Locally Linear "
         "Embedding and fMRI feature selection in psychiatric classification”), with radius {lle[radius]} and "
         "{lle[alignment]} alignment.",
         ("lle", "max_components"),
+        standard="reho",
     ),
     "pca": FeatureSet(
         "principal components",
         Material.VOLUMES,
-        "",
+        "features.volumes:principal_components",
         "Each scan was reduced to its first spatial principal components.",
         ("max_components",),
+        standard="reho",
     ),
     "original": FeatureSet(
         "original volumes",
         Material.VOLUMES,
-        "",
+        "features.volumes:first_volumes",
         "Each scan's first volumes were used as they are, less each voxel's mean.",
         ("max_components",),
+        standard="reho",
     ),
 }

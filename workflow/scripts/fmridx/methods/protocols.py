@@ -15,6 +15,7 @@ class Protocol:
     fits: Callable[[int, dict[str, Any]], int] = lambda n, settings: 10  # roughly, from the subjects and settings
     # For one fixed split, the partition that trains and the one that is scored. None for cross-validation.
     partitions: tuple[str, str] | None = None
+    predicts: str = "predictions.held_out:predict_recipe"  # a function Recipe -> Predicted
 
 
 PROTOCOLS = {
@@ -34,5 +35,13 @@ PROTOCOLS = {
     ),
     "transfer": Protocol(
         "another cohort", "predictions.splits:fixed_split", "training on another cohort", partitions=("all", "all")
+    ),
+    "frozen": Protocol(
+        "a frozen model",
+        "",
+        "scoring them with a model that was frozen elsewhere",
+        fits=lambda n, settings: 1,
+        partitions=("all", "all"),
+        predicts="frozen.outside:predict_recipe",
     ),
 }

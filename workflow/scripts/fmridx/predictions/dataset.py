@@ -1,8 +1,9 @@
 """What one analysis learns from: subjects, and their features in the same order."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ from fmridx.features.sets import Regional, feature_set
 from fmridx.features.store import load_by_subject, load_series
 from fmridx.methods.analysis import Analysis, Part, Recipe
 from fmridx.methods.feature_sets import FEATURE_SETS, Material
+from fmridx.series import SeriesSet
+from fmridx.sources.reading.cells import find_heading
+from fmridx.sources.reading.feature_table import read_feature_table
 from fmridx.stats.covariates import encode
 from fmridx.stats.scaling import impute, standardise
 
@@ -27,7 +31,8 @@ class Dataset:
     @property
     def matrix(self) -> np.ndarray:
         """All the feature sets side by side."""
-        return np.hstack(list(self.features.values()))
+        sets = list(self.features.values())
+        return sets[0] if len(sets) == 1 else np.hstack(sets)
 
     def take(self, rows: np.ndarray) -> Self:
         """The subjects at these places, or under this boolean mask."""
@@ -36,42 +41,71 @@ class Dataset:
         volumes = [self.volumes[row] for row in rows if self.volumes]
         return replace(self, subjects=self.subjects.iloc[rows], features=features, volumes=volumes)
 
+    @property
+    def trainers(self) -> Self:
+        return self.take((self.subjects["partition"] == "train").to_numpy())
+
+    def able_to_train(self) -> Self:
+        """Those without a label sit the analysis out, unless they are only to be scored."""
+        kept = (self.subjects["label"].notna() | (self.subjects["partition"] == "holdout")).to_numpy()
+        return self if kept.all() else self.take(kept)
+
     def unlabelled(self) -> Self:
         return replace(self, subjects=self.subjects.drop(columns=["label", "group"], errors="ignore"))
 
 
+class Materials(NamedTuple):
+    """What the features in columns are made from, in the subjects' order."""
+
+    regional: Regional = Regional(SeriesSet([], []), {})
+    tables: Mapping[str, pd.DataFrame] = {}  # the feature sets that come ready, by name
+
+
 def load_dataset(recipe: Recipe) -> Dataset:
     analysis, parts = recipe.analysis, recipe.parts
-    tables = [_subjects(part).assign(partition=role) for part, role in zip(parts, ("train", "holdout"), strict=False)]
+    roles = zip(parts, ("train", "holdout"), strict=False)
+    subjects = pd.concat([part_subjects(part).assign(partition=role) for part, role in roles], ignore_index=True)
     scans = load_series(*(path for part in parts for path in part.series))
     causal = load_by_subject(*(path for part in parts for path in part.causal))
-    data = make_dataset(analysis, pd.concat(tables, ignore_index=True), Regional(scans, causal))
+    maps = [name for name in analysis.features if FEATURE_SETS[name].made_from is Material.MAPS]
+    tables = {name: pd.DataFrame(np.vstack([np.load(p.maps[n]) for p in parts])) for n, name in enumerate(maps)}
+    if analysis.uses(Material.TABLE):
+        tables["table"] = read_feature_table(analysis.settings["table"], subjects["subject"].tolist())
+    data = make_dataset(analysis, with_target(subjects, analysis.target), Materials(Regional(scans, causal), tables))
     if analysis.uses(Material.VOLUMES):
-        data.volumes = _volume_files([path for part in parts for path in part.volumes], data.subjects["scan"])
+        data.volumes = _volume_files([path for part in parts for path in part.volumes], subjects["scan"])
         data.reference = np.load(recipe.reference, mmap_mode="r") if recipe.reference else None
-    return data
+    return data.able_to_train()
 
 
-def make_dataset(analysis: Analysis, subjects: pd.DataFrame, regional: Regional) -> Dataset:
+def make_dataset(analysis: Analysis, subjects: pd.DataFrame, materials: Materials) -> Dataset:
     """With the features in columns."""
     data = Dataset(subjects)
     for name in analysis.features:
         material = FEATURE_SETS[name].made_from
-        if material is Material.COVARIATES:
-            encoded = encode(subjects, analysis.settings["covariates"])
-            data.features[name] = encoded.to_numpy()
-            data.columns += [(name, column, "") for column in encoded]
-        elif material is not Material.VOLUMES:
-            data.features[name], columns = feature_set(name, regional)
+        if material in (Material.COVARIANCE, Material.CAUSAL):
+            data.features[name], columns = feature_set(name, materials.regional)
             data.columns += columns
+        elif material is not Material.VOLUMES:
+            table = materials.tables[name] if name in materials.tables else encode(subjects, analysis.covariates)
+            data.features[name] = table.to_numpy(float)
+            data.columns += [(name, str(column), "") for column in table]
         if material is Material.CAUSAL and analysis.refits:
             data.features[name] = _standardised_apart(data.features[name], (subjects["partition"] == "train").sum())
     return data
 
 
-def _subjects(part: Part) -> pd.DataFrame:
+def part_subjects(part: Part) -> pd.DataFrame:
     subjects = read_subjects(part.subjects)
     return subjects if part.partition == "all" else subjects[subjects["partition"] == part.partition]
+
+
+def with_target(subjects: pd.DataFrame, target: str | None) -> pd.DataFrame:
+    """The subjects with a numeric target as their `label`. Where the column is lacking, no one has a value."""
+    if not target:
+        return subjects
+    column = find_heading(target, subjects)
+    return subjects.assign(label=pd.to_numeric(subjects[column], errors="coerce") if column else np.nan)
 
 
 def _standardised_apart(X: np.ndarray, training: int) -> np.ndarray:

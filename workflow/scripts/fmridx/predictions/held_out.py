@@ -1,50 +1,62 @@
-"""Run an analysis under its protocol, and keep each held-out score and each fold's selection."""
+"""Run an analysis under its protocol, and keep each held-out score and what each fold used."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fmridx.methods import load
-from fmridx.methods.analysis import Analysis
-from fmridx.predictions.dataset import Dataset
-from fmridx.predictions.learners import Learner, Outcome, Training
+from fmridx.methods.analysis import Analysis, Recipe
+from fmridx.predictions.dataset import Dataset, load_dataset
+from fmridx.predictions.patterns import pattern_table
 from fmridx.predictions.splits import splits
+from fmridx.predictions.training import outcomes, readout
+
+COLUMNS = ["subject", "repeat", "group", "predicted", "score", "probability", "label", "fold", "site", "family"]
+SELECTIONS = ["repeat", "fold", "rank", "feature", "source", "target"]
 
 
-def learner_of(analysis: Analysis) -> Learner:
-    return load(analysis.learner.code)(analysis)
+class Predicted(NamedTuple):
+    """Regions stand as their column numbers, so that renaming one changes none of this."""
+
+    predictions: pd.DataFrame  # one row for each held-out subject and repeat
+    selections: pd.DataFrame
+    pattern: pd.DataFrame
 
 
-def predict(analysis: Analysis, data: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The predictions, one row for each held-out subject and repeat, and the selections."""
-    subjects, labels = data.subjects, data.subjects["label"].to_numpy()
+def predict_recipe(recipe: Recipe) -> Predicted:
+    return predict(recipe.analysis, load_dataset(recipe))
+
+
+def predict(analysis: Analysis, data: Dataset) -> Predicted:
+    subjects = data.subjects.reset_index(drop=True)
     folds = [split for repeat in range(analysis.repeats) for split in splits(analysis, subjects, repeat)]
-    outcomes = train_each(analysis, data, [Training(split, labels[split.train].astype(int)) for split in folds])
-    rows, selections = [], []
-    for split, outcome in zip(folds, outcomes, strict=True):
-        rows += [
-            (split.repeat, row, split.fold, score)
-            for row, score in zip(np.flatnonzero(split.test), outcome.scores, strict=True)
-        ]
+    found = outcomes(analysis, data, folds, np.broadcast_to(subjects["label"], (len(folds), len(subjects))))
+    scored, selections, design = [], [], subjects[["subject", "group", "label", "site", "family"]]
+    for split, outcome in zip(folds, found, strict=True):
+        test, read = design[split.test], readout(analysis, outcome.inner_scores, design[split.train])
+        value = read(outcome.scores, test, analysis.prevalence)
+        scored.append(test.assign(repeat=split.repeat, fold=split.fold, score=outcome.scores, value=value))
         selections += [(split.repeat, split.fold, rank, *column) for rank, column in enumerate(outcome.selected, 1)]
-    table = pd.DataFrame(sorted(rows), columns=["repeat", "row", "fold", "score"])
-    table = table.join(subjects[["subject", "group", "label", "site", "family"]].reset_index(drop=True), on="row")
-    table["predicted"] = np.where(table["score"] > 0, *(_group_name(label, table, subjects) for label in (1, 0)))
-    columns = ["subject", "repeat", "group", "predicted", "score", "label", "fold", "site", "family"]
-    chosen = pd.DataFrame(selections, columns=["repeat", "fold", "rank", "feature", "source", "target"])
-    return table.astype({"label": "Int64"})[columns], chosen
+    table = pd.concat(scored).sort_index(kind="stable").sort_values("repeat", kind="stable")
+    patterns = [outcome.pattern for outcome in found if outcome.pattern is not None]
+    return Predicted(
+        prediction_table(table, bool(analysis.target), group_names(subjects)),
+        pd.DataFrame(selections, columns=SELECTIONS),
+        pattern_table(patterns, data.columns),
+    )
 
 
-def train_each(analysis: Analysis, data: Dataset, trainings: list[Training]) -> list[Outcome]:
-    """A training with fewer than two of a group to learn from scores a constant 0."""
-    usable = [np.bincount(training.labels, minlength=2).min() > 1 for training in trainings]
-    chosen = [training for training, use in zip(trainings, usable, strict=True) if use]
-    done = iter(learner_of(analysis).outcomes(data.unlabelled(), chosen) if chosen else [])
-    return [
-        next(done) if use else Outcome(np.zeros(t.split.test.sum())) for t, use in zip(trainings, usable, strict=True)
-    ]
+def prediction_table(scored: pd.DataFrame, numeric: bool, names: list[str]) -> pd.DataFrame:
+    """`scored` are subjects with their `score`, and its `value` as read out. `names` are the training groups'."""
+    if numeric:
+        table = scored.assign(predicted=scored["value"], probability=np.nan)
+    else:
+        control, patient = (own or trained for own, trained in zip(group_names(scored), names, strict=True))
+        table = scored.assign(predicted=np.where(scored["score"] > 0, patient, control), probability=scored["value"])
+        table = table.astype({"label": "Int64"})
+    return table[COLUMNS].reset_index(drop=True)
 
 
-def _group_name(label: int, scored: pd.DataFrame, everyone: pd.DataFrame) -> str:
-    """The scored cohort's own name for a group where it has one, and else the training cohort's."""
-    known = scored if (scored["label"] == label).any() else everyone
-    return " or ".join(sorted(set(known.loc[known["label"] == label, "group"])))
+def group_names(subjects: pd.DataFrame) -> list[str]:
+    """What the controls and the patients are called; empty for a group with no member."""
+    return [" or ".join(sorted(set(subjects.loc[subjects["label"] == label, "group"]))) for label in (0, 1)]

@@ -1,4 +1,4 @@
-"""What training leaves behind: the fitted steps, and the rule that scores their output."""
+"""What training leaves behind: the fitted steps, the rule that scores their output, and its readout."""
 
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
@@ -9,6 +9,8 @@ from fmridx.methods import load
 from fmridx.methods.analysis import Analysis
 from fmridx.methods.feature_sets import FEATURE_SETS
 from fmridx.predictions.dataset import Dataset
+from fmridx.predictions.harmonise import Harmonise
+from fmridx.predictions.readouts import Calibration, SiteLevels
 from fmridx.predictions.steps import Adjust, Step
 
 
@@ -30,6 +32,9 @@ class Preparation:
         for name, X in data.features.items():
             steps = fitted.steps[name] = [load(FEATURE_SETS[name].first_step).fit(X[train])]
             X = steps[-1].transform(X, data.subjects)
+            if analysis.harmonise:
+                steps.append(Harmonise.fit(X[train], data.subjects[train]))
+                X = steps[-1].transform(X, data.subjects)
             if analysis.adjust:
                 steps.append(Adjust.fit(X[train], data.subjects[train], list(analysis.adjust)))
                 X = steps[-1].transform(X, data.subjects)
@@ -48,6 +53,7 @@ class Preparation:
 class Model:
     preparation: Preparation
     rule: Rule
+    readout: Calibration | SiteLevels
 
     def scores(self, data: Dataset) -> np.ndarray:
         return self.rule.scores(self.preparation.transform(data))

@@ -1,100 +1,198 @@
-"""A cohort's verdict in plain words, worked out from its scores."""
+"""A verdict in plain words, for one cohort and one thing to predict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
-from fmridx.scores import confounds
-from fmridx.scores.tables import Result
+from fmridx.files import PathLike, read_table
+from fmridx.scores.confounds import Confounds, examine
+from fmridx.scores.nuisance import title
+from fmridx.scores.outcome import Finding, decide
+from fmridx.scores.results import Result
+from fmridx.scores.significance import p_text
 from fmridx.stats import LEVEL
 
 
-def verdict_table(
-    trust: pd.DataFrame,
-    results: list[Result],
-    cohorts: dict[str, pd.DataFrame],
-    covariates: list[str],
-    permutations: int,
-) -> pd.DataFrame:
-    """One row a cohort, given each one's subjects."""
-    table = []
-    for cohort, subjects in cohorts.items():
-        rows = trust[(trust["cohort"] == cohort) & trust["auc"].notna()]
-        row = {"outcome": "unscored", "verdict": "No analysis scored both patients and controls in this cohort."}
-        if len(rows):
-            lead = results[lead_analysis(rows).name]
-            subjects = subjects[subjects["subject"].isin(lead.predictions["subject"])].dropna(subset="label")
-            differing = confounds.differing(subjects, ["site", *covariates])
-            explaining = confounds.explaining(lead.predictions, subjects, differing, lead.cross_validated)
-            row = {"analysis": lead.task.name} | verdict(rows, differing, explaining, permutations)
-        table.append({"cohort": cohort, "data": "simulated" if subjects["simulated"].any() else "real"} | row)
-    return pd.DataFrame(table, columns=["cohort", "data", "outcome", "analysis", "verdict", "details"])
+@dataclass
+class Verdict:
+    rows: pd.DataFrame  # of the trust table: the analyses of this cohort and target
+    row: pd.Series  # that of the analysis which leads
+    lead: Result
 
+    @classmethod
+    def of(cls, rows: pd.DataFrame, results: list[Result]) -> "Verdict":
+        """The primary analysis leads. Without one, the least corrected p does, and then the config's order."""
+        order = {"primary": False, "no_fmri": True, "p_corrected": True, "added": True}
+        ranked = rows.assign(no_fmri=rows["features"] == "covariates")
+        row = ranked.sort_values(list(order), ascending=list(order.values()), kind="stable").iloc[0]
+        return cls(rows, row, results[row.name])
 
-def lead_analysis(rows: pd.DataFrame) -> pd.Series:
-    """The primary analysis; without one, the analysis of fMRI with the least corrected p, then the best AUC."""
-    rows = rows.assign(no_fmri=rows["features"] == "covariates")
-    order = {"primary": False, "no_fmri": True, "p_corrected": True, "added": True, "auc": False}
-    return rows.sort_values(list(order), ascending=list(order.values())).iloc[0]
+    @classmethod
+    def on(cls, result: Result, trust: PathLike) -> "Verdict | None":
+        """The verdict that one result would give, from the study's trust table. None if it has no score there."""
+        table, task = read_table(trust, text=["note", "compared_with"]), result.task
+        rows = table[(table["cohort"] == task.cohort) & (table["target"] == (task.analysis.target or ""))]
+        own = rows[rows["analysis"] == task.name].assign(no_fmri=task.analysis.only_covariates)
+        return cls(rows, own.iloc[0], result) if len(own) and result.scored.subjects["label"].nunique() > 1 else None
 
+    @cached_property
+    def confounds(self) -> Confounds | None:
+        scored, cohort = self.lead.scored, self.lead.subjects.dropna(subset="label")
+        return examine(scored, cohort, self.lead.task.covariates) if scored.comparable else None
 
-def verdict(rows: pd.DataFrame, differing: list[str], explaining: list[str], permutations: int) -> dict[str, str]:
-    """`rows` are the cohort's rows of the trust table. The other lists name site and covariates."""
-    lead = lead_analysis(rows)
-    passing = rows[(rows["p_corrected"] <= LEVEL + 1e-12) & (rows["features"] != "covariates")]["analysis"].tolist()
-    significant = lead["analysis"] in passing
-    corrected = (rows["p"].notna() & ~rows["primary"]).sum() if not lead["primary"] else 1
-    evidence = "The primary analysis gives" if lead["primary"] else "There is"
-    if lead["no_fmri"]:
-        outcome, headline = "untested", "No analysis of fMRI was run, only of covariates."
-    elif explaining:
-        outcome = "confounded"
-        judged = "the primary analysis" if lead["primary"] else "fMRI"
-        headline = (
-            f"The groups differ in {_listed(explaining)}, and {judged} does not clearly separate them beyond that."
+    @cached_property
+    def finding(self) -> Finding:
+        return decide(self.row, self.confounds)
+
+    @property
+    def headline(self) -> str:
+        row, found, target = self.row, self.confounds, self.row["target"]
+        source = "the table" if self.row["features"] == "table" else "fMRI"
+        claim = f"{source} predicts {target}" if target else f"{source} separates patients from controls"
+        outcome = target or "the group"
+        match self.finding:
+            case Finding.NO_FMRI:
+                return "No analysis of fMRI was run, only of covariates."
+            case Finding.SITES_COINCIDE:
+                return f"Nothing can be concluded: {outcome} never varies within a site, so the two cannot be parted."
+            case Finding.SPLIT if found:
+                return f"Nothing can be concluded: {outcome} can be told from {listed(found.splitting)} alone."
+            case Finding.FOLLOWS if found:
+                named = [name for name in found.followed if name in found.differing] or found.followed
+                return (
+                    f"The scores follow {listed(named) if named else 'the covariates taken together'}, and beyond that "
+                    f"there is no good evidence that {claim}."
+                )
+            case Finding.CANNOT_SHUFFLE:
+                return "Nothing can be concluded: these sites and families leave no label that can be shuffled."
+            case Finding.NO_TEST:
+                return "No permutation test was run, so there is no verdict."
+            case Finding.TOO_FEW_SHUFFLES:
+                return (
+                    "There are too few permutations for a verdict. Raise `permutations`, or name a `primary` analysis."
+                )
+            case Finding.ENTANGLED:
+                return f"The scores beat chance, but beyond the covariates there is no good evidence that {claim}."
+            case Finding.SEPARATES:
+                return f"{claim[0].replace('t', 'T')}{claim[1:]} better than chance."
+        return f"{'The primary analysis gives' if row['primary'] else 'There is'} no good evidence that {claim}."
+
+    @property
+    def details(self) -> list[str]:
+        if self.confounds is None:
+            pooled = self.row["pooled_auc"]
+            return [
+                f"The AUC over all pairs is {pooled:.2f}, which telling the sites apart would give too."
+            ] * pd.notna(pooled)
+        sentences = [self.score_sentence, self._range_sentence, self._standard_sentence, self._others_sentence]
+        sentences += [self.beyond_sentence, self._differences_sentence, self._covariates_sentence, *self.unchecked]
+        return [sentence for sentence in [*sentences, *sorted(set(self.rows["note"]))] if sentence]
+
+    @property
+    def score_sentence(self) -> str:
+        row, name, sites = self.row, self.row["analysis"], " within site" * bool(self.lead.scored.sites.max())
+        strongest = self.rows["p"].count() > 1 and row["p_corrected"] == self.rows["p_corrected"].min()
+        role = "primary " if row["primary"] else "strongest " * bool(strongest)
+        score = (
+            f"r = {_with_interval(row, 'r')}{sites} and R² = {row['r2']:.2f}"
+            if row["target"]
+            else f"an AUC of {_with_interval(row, 'auc')}{sites} "
+            f"and a balanced accuracy of {row['balanced_accuracy']:.0%}"
         )
-    elif significant:
-        outcome, headline = "separates", "fMRI separates patients from controls better than chance."
-    elif pd.isna(lead["p"]):
-        outcome, headline = "untested", "No permutation test was run, so there is no verdict."
-    elif corrected / (permutations + 1) > LEVEL and lead["p"] <= max(LEVEL, 1 / (permutations + 1)):
-        outcome = "untested"
-        headline = "There are too few permutations for a verdict. Raise `permutations`, or name a `primary` analysis."
-    else:
-        outcome, headline = "no_evidence", f"{evidence} no good evidence that fMRI separates patients from controls."
+        sentence = (
+            f"{f'The {role}analysis, {name},' if row['cohort'] else 'It'} has {score} on {row['n']} held-out subjects"
+        )
+        if pd.notna(row["p"]):
+            kind = "corrected " * bool(row["p_corrected"] > row["p"] and not row["stopped_early"])
+            sentence += f"; {kind}permutation {p_text(row['p_corrected'], row['shuffles'], row['stopped_early'])}"
+        return sentence + "."
 
-    details = [_score_sentence(lead), _baseline_sentence(lead)]
-    if passing and not significant:
-        details.append(f"Of the other analyses, {_listed(passing)} passed the corrected test.")
-    if differing and outcome != "confounded":
-        held = ", but the scores still separate them after allowing for that" if outcome == "separates" else ""
-        details.append(f"The groups differ in {_listed(differing)}{held}.")
-    alone = rows[(rows["features"] == "covariates") & (rows["protocol"] == lead["protocol"])]
-    if len(alone) and not lead["no_fmri"]:
-        details.append(f"The covariates alone, with no fMRI, reach an AUC of {alone['auc'].iloc[0]:.2f}.")
-    details += sorted(set(rows["note"]))
-    return {"outcome": outcome, "verdict": headline, "details": " ".join(filter(None, details))}
+    @property
+    def beyond_sentence(self) -> str:
+        """Whether fMRI adds anything to the covariates."""
+        row, found = self.row, self.confounds
+        if not (found and found.checked) or found.splitting or not row["p_corrected"] <= LEVEL or row["no_fmri"]:
+            return ""
+        adds = "add to" if row["p_beyond_covariates"] <= LEVEL else "do not clearly add to"
+        p = p_text(row["p_beyond_covariates"], row["shuffles"], False).split(" from")[0]
+        return f"The scores {adds} what can be told from {listed(found.checked)} ({p})."
+
+    @property
+    def unchecked(self) -> list[str]:
+        """A sentence for each covariate that is lacking."""
+        unknown, count = self.confounds.unknown if self.confounds else {}, self.row["n"]
+        wholly = [name for name, lacking in unknown.items() if lacking == count]
+        sentences = [
+            f"{listed(wholly)} {'are' if len(wholly) > 1 else 'is'} unknown, and could not be checked."
+        ] * bool(wholly)
+        sentences += [
+            f"{title(name)} is unknown for {n} of {count} subjects." for name, n in unknown.items() if n < count
+        ]
+        return [sentence[0].upper() + sentence[1:] for sentence in sentences]
+
+    @property
+    def _range_sentence(self) -> str:
+        if self.finding.outcome != "no_evidence":
+            return ""
+        name, high = ("an r", self.row["r_high"]) if self.row["target"] else ("an AUC", self.row["auc_high"])
+        chance = 0 if self.row["target"] else 0.5
+        if high <= chance:
+            return "A score this far below chance is an artefact of cross-validation, and no sign of a reverse effect."
+        return f"This sample cannot rule out {name} of up to {high:.2f}."
+
+    @property
+    def _standard_sentence(self) -> str:
+        row, metric = self.row, self.lead.scored.metric
+        if pd.isna(gain := row[f"{metric}_gain"]):
+            return ""
+        clear = "better than" if gain > 0 else "worse than"
+        relation = clear if row[f"{metric}_gain_p"] < LEVEL else "not clearly different from"
+        standard = self.rows[self.rows["analysis"] == row["compared_with"]].iloc[0]
+        method = f"{standard['features']} + {standard['classifier']}"
+        return f"That is {relation} the standard {method} model ({standard[metric]:.2f})."
+
+    @property
+    def _others_sentence(self) -> str:
+        passing = self.rows[(self.rows["p_corrected"] <= LEVEL) & (self.rows["features"] != "covariates")]["analysis"]
+        if passing.empty or self.row["analysis"] in passing.tolist():
+            return ""
+        return f"Of the other analyses, {listed(passing.tolist())} passed the corrected test."
+
+    @property
+    def _differences_sentence(self) -> str:
+        differing, target = self.confounds.differing if self.confounds else [], self.row["target"]
+        return (
+            f"{f'The target, {target}, goes with' if target else 'The groups differ in'} {listed(differing)}."
+            if differing
+            else ""
+        )
+
+    @property
+    def _covariates_sentence(self) -> str:
+        rows, metric = self.rows, self.lead.scored.metric
+        alone = rows[(rows["features"] == "covariates") & (rows["protocol"] == self.row["protocol"])][metric].dropna()
+        if alone.empty or self.row["no_fmri"]:
+            return ""
+        name = "an r" if self.row["target"] else "an AUC"
+        sentence = f"The covariates alone, with no fMRI, reach {name} of {alone.iloc[0]:.2f}"
+        if self.lead.task.analysis.cross_validated and alone.iloc[0] < (-0.1 if self.row["target"] else 0.45):
+            return f"{sentence}: falling below chance is the usual artefact of cross-validating what does not differ."
+        return f"{sentence}."
 
 
-def _score_sentence(lead: pd.Series) -> str:
-    name = f"The {'primary' if lead['primary'] else 'strongest'} analysis, {lead['analysis']},"
-    sentence = (
-        f"{name} has a balanced accuracy of {lead['balanced_accuracy']:.0%} "
-        f"(95% interval {lead['balanced_accuracy_low']:.0%} to {lead['balanced_accuracy_high']:.0%}) "
-        f"and an AUC of {lead['auc']:.2f} on {lead['n']} held-out subjects"
-    )
-    if pd.notna(lead["p"]):
-        sentence += f"; {'' if lead['primary'] else 'corrected '}permutation p = {lead['p_corrected']:.2g}"
-    return sentence + "."
+def verdicts(trust: pd.DataFrame, results: list[Result]) -> list[Verdict]:
+    """One for each cohort and target that was scored on more than one label, the primary analysis's first."""
+    varied = trust[[result.scored.subjects["label"].nunique() > 1 for result in results]] if results else trust
+    found = [Verdict.of(rows, results) for _, rows in varied.groupby(["cohort", "target"], sort=False)]
+    return sorted(found, key=lambda verdict: (not verdict.row["primary"], bool(verdict.row["target"])))
 
 
-def _baseline_sentence(lead: pd.Series) -> str:
-    if pd.isna(lead["auc_gain"]):
-        return ""
-    if lead["auc_gain_p"] < LEVEL:
-        relation = "better than" if lead["auc_gain"] > 0 else "worse than"
-    else:
-        relation = "not clearly different from"
-    return f"That is {relation} the standard tangent + logistic model (AUC {lead['auc'] - lead['auc_gain']:.2f})."
+def listed(names: Sequence[str]) -> str:
+    titles = [title(name) for name in names]
+    return " and ".join(filter(None, [", ".join(titles[:-1]), *titles[-1:]]))
 
 
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _with_interval(row: pd.Series, name: str) -> str:
+    return f"{row[name]:.2f} (95% interval {row[f'{name}_low']:.2f} to {row[f'{name}_high']:.2f})"

@@ -11,11 +11,19 @@ import yaml
 from fmridx.bundle import ROOT
 from fmridx.errors import InputError
 from fmridx.limits import MAX_RADIUS, embedding_megabytes
-from fmridx.methods.classifiers import CLASSIFIERS
-from fmridx.methods.feature_sets import FEATURE_SETS, Material
+from fmridx.methods.analysis import Analysis, other_than
+from fmridx.methods.feature_sets import Material
 from fmridx.sources.catalog import misplaced_settings
 from fmridx.study.requests import DEFAULT_ANALYSES
-from fmridx.study.schema import config_schema, conform, mistakes, read_schema, suggestion, text_settings
+from fmridx.study.schema import (
+    analysis_settings,
+    config_schema,
+    conform,
+    mistakes,
+    read_schema,
+    suggestion,
+    text_settings,
+)
 
 Config = dict[str, Any]
 DEFAULT_CONFIG = Path("config/config.yaml")
@@ -56,6 +64,31 @@ def load_config(given: Config, source: str = "config") -> Config:
     return config
 
 
+def variant_config(config: Config, name: str) -> Config:
+    """The study under one of its variants. A setting of analyses, or of cohorts alone, changes each of them."""
+    changes, properties = config["variants"][name], config_schema()["properties"]
+    of_analyses = {key: changes[key] for key in analysis_settings() - {"cohorts"} if key in changes}
+    of_cohorts = {key: changes[key] for key in blank_cohort("pooled").keys() - properties.keys() if key in changes}
+    analyses = {key: _merge(entry, of_analyses) for key, entry in (config["analyses"] or DEFAULT_ANALYSES).items()}
+    cohorts = {
+        key: _merge(cohort, {k: v for k, v in of_cohorts.items() if not misplaced_settings(key, cohort | {k: v})})
+        for key, cohort in config["cohorts"].items()
+    }
+    if (
+        of_cohorts
+        and cohorts == config["cohorts"]
+        and any(v != c[k] for c in cohorts.values() for k, v in of_cohorts.items())
+    ):
+        raise InputError(f"`variants.{name}`: no cohort's source takes `{'`, `'.join(of_cohorts)}`. Remove it.")
+    rest = {key: value for key, value in changes.items() if key not in of_analyses | of_cohorts}
+    varied: Config = _merge(config | {"analyses": analyses, "cohorts": cohorts}, rest) | {"variants": {}}
+    return load_config(varied, source=f"variants.{name}")
+
+
+def blank_cohort(source: str) -> Config:
+    return conform({"source": source}, config_schema()["properties"]["cohorts"]["additionalProperties"])
+
+
 def input_settings(config: Config) -> Config:
     """The study-wide settings that sources and cohorts read."""
     keys = [*read_schema("inputs")["properties"], "seed", "covariates"]
@@ -66,25 +99,35 @@ def _contradictions(config: Config) -> Iterator[str]:
     cohorts, analyses = config["cohorts"] or {}, config["analyses"]
     if not cohorts:
         yield "`cohorts` is empty. Name at least one."
-    for name in [*cohorts, *analyses]:
+    for name in [*cohorts, *analyses, *config["variants"], *(key for c in cohorts.values() for key in c["contrasts"])]:
         if not _SAFE_NAME.fullmatch(name):
             yield f"`{name}` becomes a file name. Use letters, digits, `_` and `-` only."
     named = [(f"cohorts.{name}", cohort.get("cohorts") or []) for name, cohort in cohorts.items()]
     named += [(f"analyses.{name}", [*a["cohorts"], a["train"]]) for name, a in analyses.items()]
+    contrasts = [f"{name}.{key}" for name, cohort in cohorts.items() for key in cohort["contrasts"]]
     for where, names in named:
         for name in filter(None, names):
-            if name not in cohorts:
+            if name not in cohorts and not (where.startswith("analyses") and name in contrasts):
                 yield f"`{where}` names the unknown cohort `{name}`. {suggestion(name, cohorts)}"
     for name, cohort in cohorts.items():
         yield from misplaced_settings(name, cohort)
+        for key, contrast in cohort["contrasts"].items():
+            if not (contrast["control"] or cohort["control"]):
+                yield f"`cohorts.{name}.contrasts.{key}` has no `control`. Name that group."
+            if f"{name}.{key}" in cohorts or cohort["patient"] or cohort["source"] == "pooled":
+                yield f"Cohort {name}: `contrasts` go with neither `patient`, pooling, nor a cohort named {name}.{key}."
         if name in _pooled(cohorts, name, len(cohorts)):
             yield f"Cohort {name} pools itself. Take it out of its `cohorts`."
     if (radius := config["lle"]["radius"]) > MAX_RADIUS:
         gigabytes = embedding_megabytes(USUAL_VOXELS, radius, config["max_components"], 200) / 1024
         yield f"`lle.radius`: a 3 mm scan would need about {gigabytes:,.1f} GB. The limit is radius {MAX_RADIUS}."
     for name, analysis in analyses.items():
-        yield from (f"`analyses.{name}`: {problem}" for problem in _analysis_problems(analysis))
-    for name in [*config["covariates"], *(name for analysis in analyses.values() for name in analysis["adjust"])]:
+        yield from (f"`analyses.{name}`: {problem}" for problem in _analysis_problems(analysis, config))
+    for name in [
+        *config["covariates"],
+        *(name for analysis in analyses.values() for name in analysis["adjust"] or []),
+        *config["adjust"],
+    ]:
         if name.lower() in ("group", "label"):
             yield f"`{name}` is the diagnosis, and would leak. Take it out of `covariates` and `adjust`."
     known = list(analyses or DEFAULT_ANALYSES)
@@ -97,19 +140,36 @@ def _pooled(cohorts: Config, name: str, depth: int) -> set[str]:
     return members.union(*(_pooled(cohorts, member, depth - 1) for member in members))
 
 
-def _analysis_problems(analysis: Config) -> Iterator[str]:
-    features, by_volume = analysis["features"], CLASSIFIERS[analysis["classifier"]].takes_volumes
-    volumes = [name for name in features if FEATURE_SETS[name].made_from is Material.VOLUMES]
-    if by_volume and (len(features) > 1 or not volumes):
+def _analysis_problems(entry: Config, config: Config) -> Iterator[str]:
+    if entry["model"]:
+        if entry["classifier"] or entry["train"] or entry["protocol"] != "kfold" or entry["adjust"]:
+            yield "a frozen `model` brings its own method. Keep only `model`, `cohorts` and `headline`."
+        return
+    if not entry["features"] or not entry["classifier"]:
+        yield "give `features` and `classifier`, or a frozen `model`."
+        return
+    analysis = Analysis.from_config(entry, config)
+    learner, volumes = analysis.learner, analysis.uses(Material.VOLUMES)
+    if learner.takes_volumes and (len(analysis.features) > 1 or not volumes):
         yield "`volume_lda` takes exactly one of `lle`, `pca` and `original`."
-    if not by_volume and volumes:
+    if not learner.takes_volumes and volumes:
         yield "`lle`, `pca` and `original` need `classifier: volume_lda`."
-    if by_volume and analysis["adjust"]:
-        yield "`volume_lda` cannot `adjust`. Remove that setting."
-    if (analysis["protocol"] == "transfer") != bool(analysis["train"]):
+    if learner.takes_volumes and (entry["adjust"] or entry["harmonise"]):
+        yield "`volume_lda` cannot `adjust` or `harmonise`. Remove that setting."
+    if analysis.features.count("table") > 1:
+        yield "an analysis reads one `table`. Join them into one file."
+    if analysis.target and not learner.numbers:
+        yield f"`{analysis.classifier}` is binary. For a `target`, use `ridge` or your own regressor."
+    if not analysis.target and not learner.diagnoses:
+        yield f"`{analysis.classifier}` predicts a number. Name its column as `target`."
+    if len(other_than(analysis.target, analysis.adjust)) < len(analysis.adjust):
+        yield "the `target` cannot be adjusted for, since its held-out values would leak. Take it out of `adjust`."
+    if (analysis.protocol == "transfer") != bool(analysis.train):
         yield "`protocol: transfer` and `train` go together. Give both or neither."
-    if analysis["train"] in analysis["cohorts"]:
+    if analysis.train in entry["cohorts"]:
         yield "the training cohort cannot also be scored. Take it out of `cohorts`."
+    if (config["cohorts"].get(analysis.train) or {}).get("contrasts") and not analysis.target:
+        yield f"{analysis.train} has several contrasts. Train on one, as `{analysis.train}.NAME`."
 
 
 class _AsTyped(yaml.SafeLoader):

@@ -3,19 +3,10 @@
 from typing import Any
 
 from fmridx.methods.protocols import PROTOCOLS
-from fmridx.study.config import Config
-from fmridx.study.requests import DEFAULT_COVARIATES, requests
+from fmridx.study.requests import DEFAULT_COVARIATES
 from fmridx.study.schema import suggestion
 
-
-def demands(config: Config, cohort: str) -> list[str]:
-    """The protocols under which the cohort may train a classifier."""
-    return sorted({request.analysis.protocol for request in requests(config) if request.trains_on(cohort)})
-
-
-def is_embedded(config: Config, cohort: str) -> bool:
-    """Whether LLE may run on the cohort's own mask."""
-    return any("lle" in request.analysis.features for request in requests(config) if request.trains_on(cohort))
+FEWEST_VALUES = 10  # of a numeric target
 
 
 def unmet(cohort: str, subjects: Any, protocols: list[str], covariates: list[str]) -> list[str]:

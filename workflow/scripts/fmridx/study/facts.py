@@ -2,7 +2,7 @@
 
 import csv
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from fmridx.files import read_json
@@ -25,13 +25,27 @@ class Facts:
     sets: dict[str, str]
     series: dict[str, str]
     masks: dict[str, str]
-    sites: int
-    columns: set[str]  # of the subject table, with any value in them
+    rows: list[dict[str, str]]  # the subject table
     regions: list[str]
+    region_labels: list[int]
+    band_passed: bool = False
 
     @property
     def subjects(self) -> int:
         return len(self.scans["all"])
+
+    @cached_property
+    def sites(self) -> int:
+        return len({row["site"] for row in self.rows})
+
+    @cached_property
+    def families(self) -> set[str]:
+        return {row["family"] for row in self.rows}
+
+    @cached_property
+    def columns(self) -> set[str]:
+        """Of the subject table, those with any value in them."""
+        return {name for row in self.rows for name, value in row.items() if value}
 
 
 def manifest(cohort: str) -> str:
@@ -47,8 +61,8 @@ def _read_facts(cohort: str, version: int) -> Facts:
     subjects, regions = (_rows(f"{COHORTS}/{cohort}/{name}.tsv") for name in ("subjects", "regions"))
     return Facts(
         **read_json(manifest(cohort)),
-        sites=len({row["site"] for row in subjects}),
-        columns={name for row in subjects for name, value in row.items() if value},
+        rows=subjects,
+        region_labels=[int(row["label"]) for row in regions],
         regions=[row["name"] for row in regions],
     )
 

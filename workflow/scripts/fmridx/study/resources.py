@@ -8,9 +8,11 @@ from fmridx.methods.analysis import Analysis
 from fmridx.methods.feature_sets import Material
 from fmridx.study.config import Config
 from fmridx.study.facts import Facts, read_facts
+from fmridx.study.requests import shuffles_of
 
 MOST_THREADS = 8
 SNAKEMAKE_MEGABYTES = 280  # on a cluster, two Snakemake processes share each job's allocation
+LONGEST_DEFAULT = 600  # processor seconds, for one default analysis
 _MB = 2**20
 
 
@@ -30,6 +32,24 @@ class Needs(NamedTuple):
 
     def minutes(self, threads: int, attempt: int) -> int:
         return math.ceil((3 + 4 * self.seconds / threads / 60) * 2 ** (attempt - 1))
+
+
+def too_slow_by_default(analysis: Analysis, facts: Facts) -> str:
+    """Why a default analysis is left out at this size, or nothing if it is practical."""
+    n, m = facts.subjects, facts.n_regions
+    if not analysis.uses_regions or analysis.features == ("tangent",):
+        return ""
+    seconds = two_step_seconds(n, m) * analysis.uses(Material.CAUSAL)
+    seconds += analysis.repeats * analysis.design.fits(n, analysis.settings) * analysis.learner.seconds(n, m * m // 2)
+    if seconds < LONGEST_DEFAULT:
+        return ""
+    return (
+        f"at this size it would take about {seconds / 60:,.0f} minutes of one core. Name it under `analyses` to run it."
+    )
+
+
+def two_step_seconds(subjects: int, regions: int) -> float:
+    return subjects * regions**3 / 8e6
 
 
 def facts_read(wildcards: dict[str, str], checked: list[str], analysis: Analysis | None) -> list[Facts]:
@@ -58,7 +78,7 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
     if rule in ("series", "baseline_volumes"):
         return Needs(150 + scan + 2 * series, reading + samples * m / 3e6, scan)
     if rule in ("two_step", "two_step_transform"):
-        return Needs(regional_megabytes(n, m, samples), n * m**3 / 8e6, 20)
+        return Needs(regional_megabytes(n, m, samples), two_step_seconds(n, m), 20)
     if rule == "directions":
         return Needs(280 + 3 * series, config["biomarkers"]["splits"] * n * m**3 / 8e6, 20)
     if rule in ("embed", "lle_reference"):
@@ -66,14 +86,19 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
         return Needs(max(embedding_megabytes(voxels, radius, d, length), 300 + scan), seconds, 10)
     if rule in ("quality", "edges", "site_tests", "export"):
         return Needs(300 + series + (14 if rule == "site_tests" else 4) * matrices, 30 + n * m * m / 1e5)
-    if analysis is None or rule == "lle_figure":
+    if analysis is None or rule in ("lle_figure", "explain", "outside_summary"):
         return Needs(350, 30)
 
-    fits = analysis.repeats * analysis.design.fits(n, analysis.settings)
-    fits = {"permute": config["permutations"] * config["kfold"]["folds"], "choose_volumes": n}.get(rule, fits)
+    fits: float = analysis.repeats * analysis.design.fits(n, analysis.settings)
+    shuffles = shuffles_of(analysis, config, n) / (100 if analysis.learner.batched else 1)
+    once = fits / analysis.repeats
+    fits = {"permute": once * (1 + shuffles), "choose_volumes": n, "subsets": 10 * min(once, 10), "freeze": 2}.get(
+        rule, fits
+    )
     if analysis.learner.takes_volumes:
         return Needs(450 + 8 * voxels * d / _MB, (fits + 50) * analysis.learner.seconds(n, voxels * d), 10)
-    columns = m * m * len(analysis.features) * analysis.uses_regions
+    columns = m * m * len(analysis.features) * analysis.uses_regions + voxels * analysis.uses(Material.MAPS)
     stored = matrices * analysis.uses(Material.CAUSAL) + series * analysis.uses(Material.COVARIANCE)
+    mapping = n * m**3 / 6e8 * ("tangent" in analysis.features)
     fold = (24 * n * columns + 40 * n * n) / _MB
-    return Needs(230 + stored + fold, fits * (analysis.learner.seconds(n, columns) + 0.01), fold)
+    return Needs(230 + stored + fold, fits * (analysis.learner.seconds(n, columns) + mapping + 0.01), fold)

@@ -16,6 +16,7 @@ from fmridx.methods.feature_sets import FEATURE_SETS
 from fmridx.methods.protocols import PROTOCOLS
 
 Schema = dict[str, Any]
+METHOD_SETTINGS = ["seed", "kfold", "two_step", "forward_svm", "lle", "max_components", "volume_lda"]
 
 
 @cache
@@ -23,13 +24,28 @@ def read_schema(name: str) -> Schema:
     return yaml.load((SCHEMAS / f"{name}.schema.yaml").read_bytes(), yaml.CSafeLoader)
 
 
+@cache
 def config_schema() -> Schema:
-    """The names of feature sets, classifiers and protocols come from their tables."""
+    """The names of feature sets, classifiers and protocols come from their tables, and an analysis may have its own
+    value of each method's setting."""
     methods = read_schema("config")
     analysis = methods["properties"]["analyses"]["additionalProperties"]["properties"]
-    analysis["features"]["items"]["enum"] = list(FEATURE_SETS)
-    analysis["classifier"]["enum"], analysis["protocol"]["enum"] = list(CLASSIFIERS), list(PROTOCOLS)
+    analysis["features"]["items"]["names"] = [name for name in FEATURE_SETS if name != "table"]
+    analysis["classifier"]["names"] = [name for name in CLASSIFIERS if name != "own"]
+    analysis["protocol"]["enum"] = [name for name in PROTOCOLS if name != "frozen"]
+    for part in (analysis["features"]["items"], analysis["classifier"]):
+        part |= {"if": {"type": "string"}, "then": {"enum": part["names"]}}
+    analysis |= {name: _without_defaults(methods["properties"][name]) | {"inherited": True} for name in METHOD_SETTINGS}
     return methods | {"properties": read_schema("inputs")["properties"] | methods["properties"]}
+
+
+def analysis_settings() -> set[str]:
+    return set(config_schema()["properties"]["analyses"]["additionalProperties"]["properties"])
+
+
+def _without_defaults(schema: Schema) -> Schema:
+    parts = {name: _without_defaults(part) for name, part in schema.get("properties", {}).items()}
+    return {key: parts if key == "properties" else value for key, value in schema.items() if key != "default"}
 
 
 @cache
@@ -64,14 +80,16 @@ def conform(value: Any, schema: Schema) -> Any:
     kinds = _kinds(schema)
     if value is None:
         value = copy.deepcopy(schema.get("default"))
+    if isinstance(value, dict) and "array" in kinds and "object" not in kinds and "names" in schema.get("items", {}):
+        value = [value]
     if isinstance(value, dict):
         return _conform_mapping(value, schema)
     if value is None:
         return None
     if isinstance(value, list):
         return [conform(item, schema.get("items", {})) for item in value]
-    if "enum" in schema:
-        options = {str(option).lower(): option for option in schema["enum"]}
+    if choices := schema.get("enum", schema.get("names")):
+        options = {str(option).lower(): option for option in choices}
         return options.get(str(value).strip().lower(), value)
     if "array" in kinds and set(kinds) <= {"array", "null"}:
         return conform([value], schema)

@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from fmridx.errors import InputError
-from fmridx.features.matching import match_regions
 from fmridx.features.two_step.edges import Edges
 from fmridx.features.two_step.graph import directed_graph
 from fmridx.features.two_step.lbfgs import Solution, precision
@@ -20,6 +19,7 @@ from fmridx.features.two_step.pooled import PooledICA, stable_start
 from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_order, pooled_correlation
 from fmridx.features.two_step.skeleton import adaptive_lasso, fast_adjacency_search, strong_pairs
 from fmridx.features.two_step.subjects import SubjectObjective, fit_jointly, mean_sparsity
+from fmridx.matching import match_regions
 from fmridx.threads import Map, parallel, progress
 
 START_TOL = 1e-2  # the adaptive-lasso ICA only gives a start

@@ -8,10 +8,10 @@ from functools import reduce
 import numpy as np
 
 from fmridx.errors import InputError
+from fmridx.sources.arrays import series_fault
 from fmridx.stats.scaling import standardise
 from fmridx.threads import Map
 
-MIN_TIME_POINTS = 10
 RESOLUTION = 2.0**-12  # in standard deviations
 
 
@@ -41,7 +41,7 @@ def checked_scans(series: Sequence[np.ndarray], regions: int | None = None) -> l
     arrays = [np.asarray(one, dtype=float) for one in series]
     if regions is None:
         regions = next((array.shape[1] for array in arrays if array.ndim == 2), 0)
-    problems = [f"Series {i} {fault}" for i, array in enumerate(arrays) if (fault := _fault(array, regions))]
+    problems = [f"Series {i} {fault}" for i, array in enumerate(arrays) if (fault := series_fault(array, regions))]
     if problems:
         raise InputError(*problems)
     return [rounded(as_scan(array)) for array in arrays]
@@ -65,21 +65,6 @@ def in_canonical_order(scans: Sequence[Scan]) -> tuple[list[Scan], np.ndarray, n
     regions = np.lexsort(checksums[subjects])
     ordered = [Scan(scans[i].values[regions], scans[i].present[regions]) for i in subjects]
     return ordered, np.argsort(subjects), np.argsort(regions)
-
-
-def _fault(series: np.ndarray, regions: int) -> str | None:
-    if series.ndim != 2:
-        return f"has shape {series.shape}. Pass a list with one (time, region) array for each subject."
-    if series.shape[1] != regions:
-        return f"has {series.shape[1]} regions, not {regions}. Use one atlas, with a column for each region."
-    if len(series) < MIN_TIME_POINTS:
-        return f"has {len(series)} time points, and {MIN_TIME_POINTS} are needed. Leave this subject out."
-    broken = np.flatnonzero(~np.isfinite(series).all(axis=0) & ~np.isnan(series).all(axis=0))
-    if broken.size:
-        return f"has missing or infinite values in columns {broken.tolist()}. Drop or fill those time points."
-    if np.count_nonzero(np.ptp(series, axis=0) > 0) < 2:
-        return "has fewer than two regions that vary. Check the atlas, or leave this subject out."
-    return None
 
 
 def _gram(scan: Scan) -> np.ndarray:

@@ -1,26 +1,34 @@
-"""The classifiers, one module each. A learner is handed its training subjects' labels and no others."""
+"""The classifiers, one module each. A learner is handed its training subjects' labels and no others.
+
+A label is 0 or 1 for a diagnosis. For a number, it is the distance from the site's training mean.
+"""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from fmridx.methods.analysis import Analysis
 from fmridx.predictions.dataset import Dataset
-from fmridx.predictions.model import Model, Preparation, Rule
+from fmridx.predictions.model import Preparation, Rule
 from fmridx.predictions.splits import Split
+from fmridx.stats.sites import centred, cosine, site_numbers
 from fmridx.threads import parallel, progress
+
+INNER_FOLDS = 5
+T = TypeVar("T")
 
 
 class Training(NamedTuple):
     split: Split
-    labels: np.ndarray  # of the split's training rows
+    labels: np.ndarray  # of the split's training rows: (subject,), or (labelling, subject) to try many
 
 
 class Fit(NamedTuple):
     rule: Rule
+    inner_scores: np.ndarray  # each training subject's score while it was held out; these calibrate the rule
     selected: Sequence[tuple[str, Any, Any]] = ()  # as Dataset.columns, in the order chosen
     selection_accuracy: float = np.nan
 
@@ -29,8 +37,10 @@ class Outcome(NamedTuple):
     """What came of one training."""
 
     scores: np.ndarray  # of the split's test rows
+    inner_scores: np.ndarray  # of its training rows
     selected: Sequence[tuple[str, Any, Any]] = ()
     selection_accuracy: float = np.nan
+    pattern: np.ndarray | None = None  # each column's correlation with the training scores, within site
 
 
 class Learner(ABC):
@@ -38,45 +48,66 @@ class Learner(ABC):
         self.analysis = analysis
 
     @abstractmethod
-    def model(self, data: Dataset, labels: np.ndarray) -> Model:
-        """Train on everyone."""
+    def trained(self, data: Dataset, labels: np.ndarray) -> tuple[Preparation, Fit]:
+        """Train on everyone, as `outcomes` would for a first split."""
 
     @abstractmethod
     def outcomes(self, data: Dataset, trainings: list[Training]) -> list[Outcome]:
-        """Train and score many times over, sharing what work can be shared."""
+        """Train many times over, sharing what work can be shared."""
+
+    @abstractmethod
+    def scores(self, data: Dataset, trainings: list[Training]) -> list[np.ndarray]:
+        """Only the (labelling, test subject) scores, for trainings with many labellings."""
 
 
 class ColumnLearner(Learner):
-    """A learner of features in columns. It need only say how it fits prepared rows."""
+    """A learner of features in columns. It need only say how it fits prepared rows, which come in random order."""
 
     @abstractmethod
     def fit(self, data: Dataset, labels: np.ndarray) -> Fit: ...
 
-    def model(self, data: Dataset, labels: np.ndarray) -> Model:
-        preparation, prepared = Preparation.fit_transform(self.analysis, data, np.ones(len(labels), bool))
-        return Model(preparation, self.fit(prepared, labels).rule)
+    def score_each(self, data: Dataset, labellings: np.ndarray, test: Dataset) -> np.ndarray:
+        return np.array([self.fit(data, labels).rule.scores(test) for labels in labellings])
+
+    def trained(self, data: Dataset, labels: np.ndarray) -> tuple[Preparation, Fit]:
+        everyone = Split.everyone(len(labels))
+        preparation, prepared = Preparation.fit_transform(self.analysis, data, everyone.train)
+        order = everyone.order(self.analysis.seed)
+        fit = self.fit(prepared.take(order), labels[order])
+        return preparation, fit._replace(inner_scores=fit.inner_scores[np.argsort(order)])
 
     def outcomes(self, data: Dataset, trainings: list[Training]) -> list[Outcome]:
-        """The steps need no labels, so trainings on the same rows share them."""
+        def outcome(train: Dataset, labels: np.ndarray, test: Dataset, order: np.ndarray) -> Outcome:
+            fit, sites = self.fit(train, labels), site_numbers(train.subjects)
+            pattern = cosine(centred(train.matrix.T, sites), centred(fit.rule.scores(train), sites)).astype(np.float32)
+            inner = fit.inner_scores[np.argsort(order)]
+            return Outcome(fit.rule.scores(test), inner, fit.selected, fit.selection_accuracy, pattern)
+
+        return self._each(data, trainings, outcome)
+
+    def scores(self, data: Dataset, trainings: list[Training]) -> list[np.ndarray]:
+        return self._each(data, trainings, lambda train, labellings, test, _: self.score_each(train, labellings, test))
+
+    def _each(self, data: Dataset, trainings: list[Training], work: Callable[..., T]) -> list[T]:
+        """Call `work(training rows, their labels, test rows, order)`. Trainings share their label-free steps."""
         alike = defaultdict(list)
         for number, training in enumerate(trainings):
-            alike[training.split.train.tobytes()].append(number)
+            alike[training.split.prepared_on.tobytes()].append(number)
 
         with parallel() as threaded:
             over_folds, within_fold = (threaded, map) if len(alike) > 1 else (map, threaded)
 
-            def run_fold(numbers: list[int]) -> dict[int, Outcome]:
-                split = trainings[numbers[0]].split
-                _, prepared = Preparation.fit_transform(self.analysis, data, split.train)
-                train, test = prepared.take(split.train), prepared.take(split.test)
-                fits = within_fold(lambda number: self.fit(train, trainings[number].labels), numbers)
-                return {n: Outcome(fit.rule.scores(test), *fit[1:]) for n, fit in zip(numbers, fits, strict=True)}
+            def run_fold(numbers: list[int]) -> dict[int, T]:
+                _, prepared = Preparation.fit_transform(self.analysis, data, trainings[numbers[0]].split.prepared_on)
 
-            done: dict[int, Outcome] = {}
-            for outcomes in progress(over_folds(run_fold, alike.values()), "folds", len(alike)):
-                done |= outcomes
+                def run(training: Training) -> T:
+                    split, order = training.split, training.split.order(self.analysis.seed)
+                    train = prepared.take(np.flatnonzero(split.train)[order])
+                    return work(train, training.labels[..., order], prepared.take(split.test), order)
+
+                return dict(zip(numbers, within_fold(run, [trainings[number] for number in numbers]), strict=True))
+
+            done: dict[int, T] = {}
+            for results in progress(over_folds(run_fold, alike.values()), "folds", len(alike)):
+                done |= results
         return [done[number] for number in range(len(trainings))]
-
-    def inner_order(self, rows: int) -> np.ndarray:
-        """An order of the training rows for inner folds, which would otherwise follow the table's sites."""
-        return np.random.default_rng(self.analysis.seed).permutation(rows)

@@ -10,7 +10,8 @@ from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fmridx.predictions.svm.centred import BalancedSVM, inner_folds, neutral_threshold
+from fmridx.predictions.svm.centred import centred_svm, held_in_inner_folds
+from fmridx.predictions.svm.machine import Machine
 from fmridx.predictions.svm.screen import accuracy_bounds
 from fmridx.stats.scaling import standardise
 from fmridx.stats.ttest import t_statistic
@@ -36,7 +37,8 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
         self.alpha = alpha
         self.cv = cv
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, families: Any = None) -> Self:
+        """Rows that share a value of `families` stay together in the inner folds."""
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, y, sizes = np.unique(y, return_inverse=True, return_counts=True)
@@ -47,22 +49,20 @@ class ForwardSVM(ClassifierMixin, BaseEstimator):
         passing = np.count_nonzero(strength > stdtrit(len(y) - 2, 1 - self.alpha / 2))
         ranked = np.argsort(-strength, kind="stable")[:passing]
         self.selected_, self.selection_accuracy_ = ranked[:0], sizes.max() / len(y)
-        if not passing or sizes.min() < 2:
+        self.machine_, self.inner_scores_ = Machine.constant(), np.zeros(len(y))
+        held = held_in_inner_folds(y, self.cv, None if families is None else np.asarray(families))
+        if not passing or any(len(set(y[~test])) < 2 for test in held):
             return self
 
-        held = inner_folds(y, self.cv)
         chosen, self.selection_accuracy_ = _select_forward(standardise(X[:, ranked]), y, held)
         self.selected_ = ranked[chosen]
-        self.svm_, self.threshold_ = BalancedSVM(X, y, self.selected_), neutral_threshold(X, y, held, len(chosen))
+        self.machine_, self.inner_scores_ = centred_svm(X, y, self.selected_, held)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """(subject,): higher means `classes_[1]`."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False)
-        if not len(self.selected_):
-            return np.zeros(len(X))
-        return self.svm_.scores(X) - self.threshold_
+        return self.machine_.scores(validate_data(self, X, reset=False))
 
     def predict(self, X: Any) -> np.ndarray:
         second = self.decision_function(X) > 0

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 MISSING = frozenset({"", "n/a", "na", "nan", "#n/a", "n.a.", "null", "none", "-", "--", "–", "—", ".", "?"})
 NUMBER = re.compile(r"[+\-−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-]?[0-9]+)?")
@@ -14,6 +15,12 @@ def fold(text: str) -> str:
 
 def heading_key(text: str) -> str:
     return re.sub(r"[\s_\-]+", "_", fold(text))
+
+
+def find_heading(name: str, headings: Iterable[str]) -> str | None:
+    """The heading that is spelled so, or else the one that differs only in case or spacing."""
+    alike = sorted(heading for heading in headings if heading_key(heading) == heading_key(name))
+    return name if name in alike else next(iter(alike), None)
 
 
 def bare(text: str) -> str:

@@ -1,0 +1,63 @@
+"""All that a frozen model learnt. The names of these classes and their fields are the file's format."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from fmridx.predictions.dataset import Dataset
+from fmridx.predictions.harmonise import Harmonise
+from fmridx.predictions.learners.kernels import Linear
+from fmridx.predictions.learners.volume_lda import VolumeRule
+from fmridx.predictions.model import Model, Preparation
+from fmridx.predictions.readouts import Calibration, SiteLevels
+from fmridx.predictions.steps import Adjust, Impute
+from fmridx.predictions.svm.machine import Machine, SVMRule
+from fmridx.predictions.tangent import Tangent
+from fmridx.predictions.volumes.discriminant import Discriminant
+from fmridx.stats.scaling import Scaling
+
+
+@dataclass
+class Extent:
+    """How far the training subjects lie from their centre, in the features that the rule reads."""
+
+    scaling: Scaling
+    limit: float
+
+    @classmethod
+    def fit(cls, model: Model, prepared: Dataset) -> Self:
+        """A new subject lies a little further out than those who set the centre, so the limit is generous."""
+        X = _read_by(model, prepared)
+        extent = cls(Scaling.fit(np.nan_to_num(X)), 0)
+        distances = extent.distances(model, prepared)
+        usual = np.median(distances)
+        extent.limit = float(max(1.5 * usual, usual + 7 * np.median(np.abs(distances - usual))) * (1 + 4 / len(X)))
+        return extent
+
+    def distances(self, model: Model, prepared: Dataset) -> np.ndarray:
+        """The root mean square of each subject's standardised features."""
+        return np.sqrt(np.mean(np.nan_to_num(self.scaling(_read_by(model, prepared))) ** 2, axis=1))
+
+
+@dataclass
+class Content:
+    model: Model
+    extent: Extent
+    digests: np.ndarray  # of the training scans, sorted, so that they can be recognised
+    columns: dict[str, list[str]] = field(default_factory=dict)  # of the feature sets that are matched by name
+    two_step: dict[str, np.ndarray] = field(default_factory=dict)
+    mask: np.ndarray | None = None
+    affine: np.ndarray | None = None
+    reference: np.ndarray | None = None  # the modes to which LLE's are aligned
+
+
+_STEPS = [Preparation, Impute, Tangent, Harmonise, Adjust, Scaling]
+_RULES = [Linear, SVMRule, Machine, VolumeRule, Discriminant]
+TYPES = {kind.__name__: kind for kind in [Content, Extent, Model, Calibration, SiteLevels, *_STEPS, *_RULES]}
+
+
+def _read_by(model: Model, prepared: Dataset) -> np.ndarray:
+    if isinstance(model.rule, VolumeRule):
+        return model.rule.volumes(prepared).reshape(len(prepared.subjects), -1)
+    return prepared.matrix

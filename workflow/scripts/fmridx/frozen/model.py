@@ -1,0 +1,130 @@
+"""A frozen model in memory: it scores new subjects, saves and loads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fmridx.digests import same_scans
+from fmridx.errors import InputError
+from fmridx.features.sets import Regional
+from fmridx.files import PathLike, write_text
+from fmridx.frozen.archive import read_content, write_archive
+from fmridx.frozen.content import TYPES, Content
+from fmridx.frozen.header import Header
+from fmridx.methods import load
+from fmridx.methods.feature_sets import FEATURE_SETS, Material
+from fmridx.predictions.dataset import Dataset, Materials, make_dataset
+from fmridx.series import SeriesSet
+from fmridx.stats.covariates import encode
+from fmridx.threads import parallel, progress
+
+
+class Newcomers(NamedTuple):
+    """Subjects to score, with whatever of these the model reads."""
+
+    subjects: pd.DataFrame
+    digests: np.ndarray  # of their scans
+    digest_rows: np.ndarray  # the subject of each
+    scans: SeriesSet = SeriesSet([], [])  # with the regions in the model's order
+    described: Sequence[PathLike] = ()  # the description of each 4D scan
+    table: pd.DataFrame | None = None
+
+
+@dataclass
+class FrozenModel:
+    header: Header
+    content: Content
+
+    @property
+    def card(self) -> dict[str, Any]:
+        return self.header.card
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, and its card beside it with the ending `.card.md`."""
+        from fmridx.frozen.card import card_text  # scoring needs none of its imports
+
+        write_archive(path, self.header.stored(), self.content)
+        write_text(Path(path).with_suffix(".card.md"), card_text(self.card))
+
+    def predict(self, data: Any, subjects: pd.DataFrame | None = None, prevalence: float | None = None) -> pd.DataFrame:
+        """Score region series, 4D images or a feature table, as the model was trained.
+
+        `subjects` gives any covariates that it reads or adjusts for. The result has one row a subject: `score`,
+        `probability` at the prevalence (by default the training sample's), `predicted`, and `unusual` for one who
+        lies far outside the training data.
+        """
+        from fmridx.frozen.in_memory import newcomers
+
+        if prevalence is not None and not 0 < prevalence < 1:
+            raise InputError(f"prevalence is {prevalence}. Give a share between 0 and 1.")
+        with TemporaryDirectory() as scratch:
+            scored = self.score(newcomers(self.header, data, subjects, Path(scratch)), prevalence)
+        value = scored.pop("value")
+        if self.header.analysis.target:
+            return scored.assign(probability=np.nan, predicted=value)
+        return scored.assign(probability=value, predicted=np.array(self.card["groups"])[1 * (scored["score"] > 0)])
+
+    def score(self, new: Newcomers, prevalence: float | None) -> pd.DataFrame:
+        """Each subject's `score`, its `value` as read out, and whether the subject is `unusual`."""
+        if known := sorted({int(new.digest_rows[row]) for row, _ in same_scans(new.digests, self.content.digests)}):
+            names = ", ".join(new.subjects["subject"].iloc[known[:5]]) + ", ..." * (len(known) > 5)
+            raise InputError(
+                f"The model was trained on the scans of {len(known)} of these subjects ({names}). Leave them out."
+            )
+        model, extent = self.content.model, self.content.extent
+        with TemporaryDirectory() as scratch:
+            prepared = model.preparation.transform(self._dataset(new, Path(scratch)))
+            scores, distances = model.rule.scores(prepared), extent.distances(model, prepared)
+        value = model.readout(scores, new.subjects, prevalence or self.header.analysis.prevalence)
+        return pd.DataFrame({"score": scores, "value": value, "unusual": distances > extent.limit}, new.subjects.index)
+
+    def _dataset(self, new: Newcomers, scratch: Path) -> Dataset:
+        analysis, content, causal = self.header.analysis, self.content, {}
+        if analysis.uses(Material.CAUSAL):
+            causal = load("features.causal_fit:through_fit")(analysis.settings["two_step"], content.two_step, new.scans)
+        tables = {name: self._columns(name, new) for name in content.columns}
+        volumes = self._from_voxels(new.described, scratch) if analysis.uses_voxels else {}
+        if not analysis.uses(Material.VOLUMES):
+            tables |= {name: pd.DataFrame([np.load(path) for path in paths]) for name, paths in volumes.items()}
+        data = make_dataset(analysis, new.subjects, Materials(Regional(new.scans, causal), tables))
+        return replace(data, volumes=volumes.get(analysis.features[0], []), reference=content.reference)
+
+    def _columns(self, name: str, new: Newcomers) -> pd.DataFrame:
+        wanted = self.content.columns[name]
+        if name == "covariates":
+            return encode(new.subjects, self.header.analysis.covariates, like=wanted)
+        table = pd.DataFrame(new.table).rename(columns=str)
+        if lacking := [column for column in wanted if column not in table]:
+            raise InputError(
+                f"The table lacks {len(lacking)} of the model's columns, such as {lacking[0]!r}. Add them."
+            )
+        return table[wanted]
+
+    def _from_voxels(self, scans: Sequence[PathLike], scratch: Path) -> dict[str, list[Path]]:
+        """For each feature set of voxels, every scan's file of values."""
+        import nibabel as nib
+
+        analysis, content, mask = self.header.analysis, self.content, scratch / "mask.nii"
+        nib.save(nib.Nifti1Image(np.asarray(content.mask, np.uint8), content.affine), mask)
+        files: dict[str, list[Path]] = {}
+        for name in analysis.features:
+            if (material := FEATURE_SETS[name].made_from) in (Material.MAPS, Material.VOLUMES):
+                further = (analysis.settings, content.reference) if material is Material.VOLUMES else ()
+                files[name] = [scratch / f"{name}-{row}.npy" for row in range(len(scans))]
+
+                def compute(scan: PathLike, path: Path, name: str = name, further: tuple = further) -> None:
+                    np.save(path, load(FEATURE_SETS[name].code)(scan, mask, *further))
+
+                with parallel() as threaded:
+                    list(progress(threaded(compute, scans, files[name]), name, len(scans)))
+        return files
+
+
+def load_model(path: PathLike) -> FrozenModel:
+    """Open a frozen model. No code in the file is run."""
+    return FrozenModel(Header.read(path), read_content(Path(path).expanduser(), TYPES))

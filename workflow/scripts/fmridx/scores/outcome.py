@@ -1,0 +1,54 @@
+"""The decision behind a verdict: what one analysis's score and tests allow to be claimed."""
+
+from enum import Enum
+
+import pandas as pd
+
+from fmridx.scores.confounds import Confounds
+from fmridx.stats import LEVEL
+
+UNTOUCHED = 0.8  # the share of an effect that must be left after adjustment, for the covariates to be beside the point
+
+
+class Finding(Enum):
+    """Each has the outcome that the verdict table prints, and the reason."""
+
+    NO_FMRI = "untested", "only covariates were analysed"
+    SITES_COINCIDE = "confounded", "the label never varies within a site"
+    SPLIT = "confounded", "a covariate alone tells the label"
+    FOLLOWS = "confounded", "the scores follow a covariate, and say nothing beyond it"
+    CANNOT_SHUFFLE = "untested", "the families and sites leave no label to shuffle"
+    NO_TEST = "untested", "no permutation test was run"
+    TOO_FEW_SHUFFLES = "untested", "the shuffles were too few to reach the level"
+    ENTANGLED = "no_evidence", "the scores beat chance, but not clearly once the covariates are allowed for"
+    SEPARATES = "separates", "the scores beat chance, and the covariates do not account for it"
+    NOTHING = "no_evidence", "the scores do not beat chance"
+
+    @property
+    def outcome(self) -> str:
+        return self.value[0]
+
+
+def decide(row: pd.Series, confounds: Confounds | None) -> Finding:
+    """`row` is the analysis's row of the trust table. There are no `confounds` if nothing can be compared."""
+    if row["features"] == "covariates":
+        return Finding.NO_FMRI
+    if confounds is None:
+        return Finding.SITES_COINCIDE
+    if confounds.splitting:
+        return Finding.SPLIT
+    significant, survives = (row[name] <= LEVEL + 1e-12 for name in ("p_corrected", "p_beyond_covariates"))
+    suspects = [name for name in confounds.followed if name in confounds.differing]
+    if significant:
+        follows = bool({*confounds.followed} - {"site"}) or confounds.follows_together
+        if survives or (confounds.kept >= UNTOUCHED and not {*suspects} - {"site"}):
+            return Finding.SEPARATES
+        return Finding.FOLLOWS if follows else Finding.ENTANGLED
+    if row["shuffles"] == 0:
+        return Finding.CANNOT_SHUFFLE
+    if suspects and not survives and confounds.kept < UNTOUCHED:
+        return Finding.FOLLOWS
+    if pd.isna(row["p"]):
+        return Finding.NO_TEST
+    at_the_floor = row["p"] <= 1.001 / (row["shuffles"] + 1)
+    return Finding.TOO_FEW_SHUFFLES if at_the_floor else Finding.NOTHING

@@ -1,0 +1,18 @@
+"""A leading analysis without those who move, and with smaller training sets."""
+
+from fmridx.files import write_json
+from fmridx.methods.analysis import Recipe
+from fmridx.predictions.dataset import load_dataset
+from fmridx.scores.robustness import subset_scores
+from job import Job, execute
+
+
+def main(job: Job) -> None:
+    recipe: Recipe = job.params.recipe
+    write_json(
+        job.output[0], subset_scores(recipe.analysis, load_dataset(recipe), job.params.motion, job.params.learning)
+    )
+
+
+if __name__ == "__main__":
+    execute(main)
