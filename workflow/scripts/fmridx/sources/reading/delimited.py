@@ -13,6 +13,7 @@ from fmridx.sources.reading.spreadsheets import split_cells
 
 Lines = list[tuple[int, str]]  # each line's number and text
 COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!
+ROWS_BELOW_LABELS = 3  # enough to show whether the data have decimals
 HEADER_ROWS = 3  # a header may span several, such as networks, names and units
 
 
@@ -25,12 +26,9 @@ def parse_delimited(path: PathLike, lines: Lines) -> Numbers:
     if start is None or len(plain) - start < 2:
         raise InputError(f"{path} has no rows of numbers. Give one row a time point and one column a region.")
     body = plain[start:]
-    values, row_names = parse_rows(path, body[1:], delimiter, may_be_named=True)
     top, second = (_cells(line, delimiter) for _, line in body[:2])
-    top_values = [np.nan if (value := number(cell)) is None else value for cell in top]
-    padded = (top_values + [np.nan] * values.shape[1])[: values.shape[1]]
-    if header := label_row(np.vstack([padded, values])):
-        header = _trimmed([label or cell for label, cell in zip(header, top, strict=False)] + top[len(header) :])
+    if header := _labels(top, body[1 : 1 + ROWS_BELOW_LABELS], delimiter):
+        values, row_names = parse_rows(path, body[1:], delimiter, may_be_named=True)
     else:
         values, row_names = parse_rows(path, body, delimiter, may_be_named=True)
         header = _header([line for i, line in lines if i < body[0][0]], delimiter, values.shape[1])
@@ -65,6 +63,15 @@ def _is_numbers(cells: list[str], least: int) -> bool:
     numbers = sum(number(cell) is not None for cell in cells)
     words = sum(not is_missing(cell) for cell in cells) - numbers
     return numbers >= max(least, words + 1) or (words == 0 and sum(map(bool, cells)) >= least)
+
+
+def _labels(top: list[str], below: Lines, delimiter: str) -> list[str]:
+    """The header, if the first row of numbers holds atlas labels."""
+    if any((number(cell) or 0) % 1 for cell in top):
+        return []
+    rows = [top, *((_cells(line, delimiter) + [""] * len(top))[: len(top)] for _, line in below)]
+    labels = label_row(np.array([list(map(number, row)) for row in rows], float))
+    return _trimmed([label or cell for label, cell in zip(labels, top, strict=True)]) if labels else []
 
 
 def _trimmed(names: list[str]) -> list[str]:
