@@ -1,17 +1,35 @@
 """Region series as people save them."""
 
+import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from fmridx.errors import InputError
 from fmridx.sources.reading.matrices import read_series
+from fmridx.sources.reading.spreadsheets import read_text
 from tests.inputs.synthetic import series, table
 
 X = series(0, 12, 4)
 NAMES = ["Left A", "b_2", "Région", "D"]
+LABELS = ["2001", "2002", "21", "7"]
+
+
+def roi_stats(values, labels=LABELS, start="File\tSub-brick", row="my scan.nii.gz\t{}[?]", statistics=("Mean",)):
+    """As 3dROIstats prints it. Statistics after the first are 99."""
+    lines = [start + "".join(f"\t{statistic}_{label}  " for label in labels for statistic in statistics)]
+    for time, volume in enumerate(values):
+        lines.append(row.format(time) + "".join(f"\t{x}" + "\t99" * (len(statistics) - 1) for x in volume))
+    return "\n".join(lines) + "\n"
+
+
+def ptseries(values, names, tr):
+    voxels = [nib.cifti2.BrainModelAxis.from_surface(np.array([i]), 10, "CortexLeft") for i in range(len(names))]
+    parcels = nib.cifti2.ParcelsAxis.from_brain_models(list(zip(names, voxels, strict=True)))
+    return nib.Cifti2Image(values, (nib.cifti2.SeriesAxis(0, tr, len(values)), parcels))
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
@@ -87,9 +105,112 @@ def test_blank_columns_integers_and_arrays(tmp_path):
         (table("ABC", X), "has no name"),
         ("<html><body>Sorry</body></html>", "no rows of numbers"),
         ("", "is empty"),
+        (table(["A", "B", "C", "framewise_displacement"], X), "framewise_displacement is not a region"),
+        (roi_stats(X)[:-12], "line 13: not one value"),
+        (roi_stats(X).replace("Mean", "Sigma"), "no regions' means"),
     ],
 )
 def test_a_bad_file_names_its_cause(tmp_path, text, cause):
     (tmp_path / "x.tsv").write_text(text)
     with pytest.raises(InputError, match=f"x.tsv.*{cause}"):
         read_series(tmp_path / "x.tsv")
+
+
+def text(content):
+    return lambda path: path.write_text(content, "utf-8")
+
+
+FORMATS = {
+    "athena_TCs.1D": (text(roi_stats(X)), LABELS),
+    "spaces.1D": (text(roi_stats(X).replace("\t", "  ")), LABELS),
+    "1Dformat.1D": (text(roi_stats(X, start="#File\tSub-brick\n#", row="#scan.nii\t{}[?]\n")), LABELS),
+    "1Dformat_one_line.1D": (text(roi_stats(X, start="#File\tSub-brick", row="#scan.nii\t{}[?]\n")), LABELS),
+    "1DRformat.1D": (text(roi_stats(X, start="name\t", row="scan_{}")), LABELS),
+    "statistics.1D": (text(roi_stats(X, statistics=("Mean", "NZMean", "NZcount"))), LABELS),
+    "nzmean.1D": (text(roi_stats(X, statistics=("NZMean",))), LABELS),
+    "joined.1D": (text(roi_stats(X[:5]) + roi_stats(X[5:])), LABELS),
+    "cpac.1D": (text(table([f"Mean_{label}" for label in LABELS], X)), LABELS),
+    "plain.netts": (lambda path: np.savetxt(path, X.T), None),
+    "labelled.netts": (lambda path: np.savetxt(path, np.column_stack([np.array(LABELS, int), X.T])), LABELS),
+    "ROISignals_01.mat": (lambda path: savemat(path, {"ROISignals": X, "other": np.eye(3)}), None),
+    "own.mat": (lambda path: savemat(path, {"ts": X, "tr": 2, "labels": [1, 2, 3, 4]}), None),
+    "ROISignals_01.txt": (lambda path: np.savetxt(path, X, "%24.16e", "\t", "\t\n"), None),
+    "a.ptseries.nii": (lambda path: ptseries(X, NAMES, 0.8).to_filename(path), NAMES),
+    "float_labels.tsv": (text(table([f"{label}.0" for label in LABELS], X)), LABELS),
+    "savetxt_labels.txt": (lambda path: np.savetxt(path, np.vstack([np.array(LABELS, int), X])), LABELS),
+    "labels.npy": (lambda path: np.save(path, np.vstack([np.array(LABELS, int), X])), LABELS),
+    "units.tsv": (text(table(NAMES, [["a.u."] * 4, *X])), NAMES),
+    "dashes.tsv": (text(table(["time", *NAMES], [["s", *"----"], *np.column_stack([range(12), X])])), NAMES),
+    "no_units.tsv": (text(table(NAMES, [[*"----"], *X])), NAMES),
+    "networks.tsv": (text(table(["Vis", "Vis", "DMN", "DMN"], [NAMES, ["%"] * 4, *X])), NAMES),
+    "background.tsv": (text(table(["Background", *NAMES], np.column_stack([X.sum(axis=1), X]))), NAMES),
+    "clock.csv": (text(table(["time", *NAMES], [[f"00:{2 * i:02}", *row] for i, row in enumerate(X)], ",")), NAMES),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_tools_format(tmp_path, name):
+    write, names = FORMATS[name]
+    write(tmp_path / name)
+    read = read_series(tmp_path / name)
+    np.testing.assert_array_equal(read.values, X)
+    assert read.names == names and read.tr == (0.8 if "ptseries" in name else None)
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if name.endswith((".mat", ".nii", ".npy"))])
+def test_a_binary_file_that_is_cut_short(tmp_path, name):
+    FORMATS[name][0](tmp_path / name)
+    whole = (tmp_path / name).read_bytes()
+    for length in (0, 30, 150, len(whole) - 9):
+        (tmp_path / name).write_bytes(whole[:length])
+        with pytest.raises(InputError, match=name):
+            read_series(tmp_path / name)
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("where", [0, 4])
+@pytest.mark.parametrize(
+    "counter",
+    [np.arange(60).cumsum() % 7 + 8 * np.arange(60), (0.735 * np.arange(60)).round(2), np.arange(60) // 2]
+    + [np.delete(np.arange(64), [3, 4, 20, 41]), np.arange(60) % 30, np.arange(-10, 110, 2)],
+    ids=["jitter", "rounded", "repeated", "scrubbed", "restarts", "negative"],
+)
+def test_a_column_that_counts_time_is_no_region(tmp_path, counter, where, header):
+    values, names = series(1, 60), [*NAMES[:where], "Zeit", *NAMES[where:]]
+    (tmp_path / "x.tsv").write_text(table(header and names, np.insert(values, where, counter, axis=1)), "utf-8")
+    np.testing.assert_array_equal(read_series(tmp_path / "x.tsv").values, values)
+
+
+def test_regions_that_drift_or_are_slow_stay(tmp_path):
+    time = np.arange(200)[:, None]
+    slow = 1000 + np.sin(time / [3, 9, 20, 40])
+    for values in (slow, slow + time * [0.05, 0, 0, 0], 1000 + series(0, 200) + 5 * time):
+        np.save(tmp_path / "x.npy", values)
+        np.testing.assert_array_equal(read_series(tmp_path / "x.npy").values, values)
+
+
+@pytest.mark.parametrize(
+    "write, names",
+    [
+        (lambda path: np.savetxt(path, X.T, delimiter=","), None),
+        (lambda path: pd.DataFrame(X.T).to_csv(path), None),
+        (lambda path: pd.DataFrame(X.T, NAMES).to_csv(path), NAMES),
+        (lambda path: pd.DataFrame(X.T, NAMES).to_csv(path, header=False, sep=";", decimal=","), NAMES),
+        (lambda path: pd.DataFrame(X.T, NAMES, np.arange(12) * 0.72).to_csv(path), NAMES),
+        (lambda path: pd.DataFrame(X.T, NAMES, np.arange(12) * 0.72).to_csv(path, index_label="region"), NAMES),
+        (lambda path: pd.DataFrame(X.T, LABELS, [f"V{i}" for i in range(12)]).to_csv(path), LABELS),
+        (lambda path: pd.DataFrame(X.T, LABELS).to_csv(path, header=False), LABELS),
+    ],
+)
+def test_one_row_a_region(tmp_path, write, names):
+    write(tmp_path / "x.csv")
+    read = read_series(tmp_path / "x.csv", "region_by_time")
+    np.testing.assert_array_equal(read.values, X)
+    assert read.names == names
+
+
+@pytest.mark.parametrize("content", ["a\t≥3", "−1\t−2", "°±µ", "x" * 3000 + "≤ ≥ × ÷ − ·", "é", "Zürich €5"])
+def test_text_is_decoded_as_it_was_saved(tmp_path, content):
+    for encoding in ["utf-8", "utf-8-sig", "utf-16", *["cp1252"] * (content[0] in "éZ°")]:
+        (tmp_path / "x.txt").write_bytes(content.encode(encoding))
+        assert read_text(tmp_path / "x.txt") == content

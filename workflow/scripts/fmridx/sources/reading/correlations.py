@@ -8,6 +8,7 @@ from fmridx.sources.reading.formats import read_numbers
 from fmridx.sources.reading.matrices import RegionValues, checked_names, without_labels
 
 ROUNDING = 0.011  # what two decimals can hide
+LEAST_CAP = 2.5  # the z of an r just under 0.99
 LARGEST_Z = 5  # an r of 0.9999; larger values are z-scores, covariances or counts
 
 
@@ -31,8 +32,8 @@ def read_correlations(path: PathLike, layout: str) -> RegionValues:
         raise InputError(f"{path}: row {row} of column {column} is missing. Only a whole region may be missing.")
     if layout == "correlation":
         _check_pearson(path, values[present], diagonal[~empty])
-    elif (np.abs(values[present]) > LARGEST_Z).any():
-        raise InputError(f"{path} holds values above {LARGEST_Z}, which are not Fisher's z. Save arctanh(r), or r.")
+    else:
+        _check_fisher(path, values[present], diagonal[~empty])
     correlations = np.full(values.shape, np.nan)
     pairs = np.tanh(values[present]) if layout == "fisher_z" else values[present].clip(-1, 1)
     correlations[present] = pairs + np.eye(len(pairs))
@@ -59,3 +60,11 @@ def _check_pearson(path: PathLike, pairs: np.ndarray, diagonal: np.ndarray) -> N
             f"{path} does not hold correlations, which lie between -1 and 1, with 1 or 0 on the diagonal. Set "
             "`layout: fisher_z` if they are Fisher-transformed, or divide a covariance by its regions' deviations."
         )
+
+
+def _check_fisher(path: PathLike, pairs: np.ndarray, diagonal: np.ndarray) -> None:
+    largest, ones = np.abs(pairs).max(initial=0), np.allclose(diagonal, 1, atol=ROUNDING)
+    if ones and 0 < largest <= 1:
+        raise InputError(f"{path} has 1 on its diagonal and nothing larger, so it holds r. Set `layout: correlation`.")
+    if largest > LARGEST_Z or (not ones and ((diagonal > 0) & (diagonal < LEAST_CAP)).any()):
+        raise InputError(f"{path} holds covariances, z-scores or counts, and not Fisher's z. Save r, or arctanh(r).")

@@ -21,8 +21,11 @@ def parse_delimited(path: PathLike, lines: Lines) -> Numbers:
     plain = [(i, line) for i, line in lines if not COMMENT.match(line)]
     typical = plain[len(plain) // 2][1] if plain else ""
     delimiter = _delimiter(typical)
-    least = min(2, len(_cells(typical, delimiter)))
-    start = next((k for k, (_, line) in enumerate(plain) if _is_numbers(_cells(line, delimiter), least)), None)
+    cells = _cells(typical, delimiter) or [""]
+    skip = int(number(cells[0]) is None and not is_missing(cells[0]))  # a row's name
+    least = min(2 - skip, len(cells))
+    rows = (_cells(line, delimiter)[skip:] for _, line in plain)
+    start = next((k for k, cells in enumerate(rows) if _is_numbers(cells, least)), None)
     if start is None or len(plain) - start < 2:
         raise InputError(f"{path} has no rows of numbers. Give one row a time point and one column a region.")
     body = plain[start:]
@@ -59,10 +62,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _is_numbers(cells: list[str], least: int) -> bool:
-    """Whether this is a row of data, perhaps with a slip in it, and not a title or a header."""
+    """Whether this is a row of data, perhaps with a slip in it, and not a title, a header or units."""
     numbers = sum(number(cell) is not None for cell in cells)
     words = sum(not is_missing(cell) for cell in cells) - numbers
-    return numbers >= max(least, words + 1) or (words == 0 and sum(map(bool, cells)) >= least)
+    return numbers >= max(least, words + 1) or (words == 0 and sum(bool(cell.strip("-–—")) for cell in cells) >= least)
 
 
 def _labels(top: list[str], below: Lines, delimiter: str) -> list[str]:
@@ -126,7 +129,8 @@ def parse_rows(
         for column, cell in enumerate(cells[:width]):
             if is_missing(cell):
                 continue
-            if (value := number(cell)) is None or ("," in cell and len(marks) == 2):
+            value = float(cell) if cell.lower() in ("inf", "-inf") else number(cell)
+            if value is None or ("," in cell and len(marks) == 2):
                 raise InputError(
                     f"{path}, line {line}: {cell!r} is not a plain number. "
                     "Use one decimal mark throughout, with no units or thousands separators."

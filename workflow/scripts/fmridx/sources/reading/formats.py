@@ -132,7 +132,7 @@ def _read_cifti(path: PathLike) -> Numbers:
     try:
         image = cifti2.Cifti2Image.from_filename(path)
         rows, columns = image.header.get_axis(0), image.header.get_axis(1)
-        values = np.array(image.dataobj, float)
+        values = np.array(image.get_fdata())
     except Exception as error:  # likewise nibabel, and its XML parser
         raise InputError(f"{path} is not a whole CIFTI-2 file ({error}). Copy it again.") from None
     if values.ndim != 2 or not isinstance(columns, cifti2.ParcelsAxis):

@@ -16,7 +16,7 @@ BOOKKEEPING = re.compile(
     r"|index|unnamed\d+|run|session|subject(id)?|participantid"
 )
 VOLUME_NAME = re.compile(r"(v|x|t|tp|tr|var|col(umn)?|vol(ume)?|time(point)?|frame|scan)?\d+s?|")
-CONFOUNDS = re.compile(r"framewisedisplacement|fd|(std)?dvars|globalsignal|(trans|rot)[xyz]")
+CONFOUNDS = re.compile(r"framewisedisplacement|fd|(std)?dvars|global(signal|mean)?|mean|total|(trans|rot)[xyz]")
 
 
 class Matrix(NamedTuple):
@@ -83,7 +83,7 @@ def _regions_only(path: PathLike, numbers: Numbers) -> Matrix:
     values, names = numbers.values, numbers.column_names
     if confound := next((name for name in names or [] if CONFOUNDS.fullmatch(bare(name))), None):
         raise InputError(
-            f"{path}: {confound} is a confound and not a region. Move it to a file in the `confounds` column."
+            f"{path}: {confound} is not a region. Delete it, or move it to a file in the `confounds` column."
         )
     dropped = _counts_up(values)
     if 2 * dropped.sum() >= len(dropped):
@@ -99,7 +99,10 @@ def _counts_up(values: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         steps = np.diff(values, axis=0)
     falls, rises = (steps < 0).sum(axis=0), (steps > 0).sum(axis=0)
-    return (values >= 0).all(axis=0) & (rises >= 3) & (20 * falls <= rises)
+    even = np.isclose(steps, steps[:1], rtol=0.1).all(axis=0)
+    counting = ((values >= 0).all(axis=0) | even) & (rises >= 3) & (20 * falls <= rises)
+    counting[3:-3] = False  # they stand at either end
+    return counting
 
 
 def checked_names(path: PathLike, names: list[str] | None) -> list[str] | None:

@@ -7,16 +7,20 @@ from typing import Any
 from fmridx.sources.reading.cells import number, value_key
 
 USUAL_CODES = (-999, -9999, -99999, "n/a", "#n/a", "nan")
-ROUND_CODE = re.compile(r"-?(9{3,}|8{3,}|7{3,})(\.0*)?|-(99|88|77)(\.0*)?")
+ROUND_CODE = re.compile(
+    r"(-?(9{3,}|8{3,}|7{3,})|-(99|88|77))([.,]0*)?|-9[.,\s]999"
+)  # the last as a spreadsheet groups it
 
 
 def without_codes(texts: list[str], own_codes: Iterable[Any] = ()) -> list[str]:
     """A column, with blanks for its missing values."""
     codes = {value_key(str(code)) for code in (*USUAL_CODES, *own_codes)}
-    texts = ["" if value_key(text) in codes else text for text in texts]
-    others = [value for text in texts if not ROUND_CODE.fullmatch(text) and (value := number(text)) is not None]
-    low, high = min(others, default=0), max(others, default=0)
-    return ["" if others and ROUND_CODE.fullmatch(text) and _is_far(float(text), low, high) else text for text in texts]
+    distinct = set(texts)
+    missing = {text for text in distinct if value_key(text) in codes}
+    if suspects := set(filter(ROUND_CODE.fullmatch, distinct - missing)):
+        others = [value for text in distinct - missing - suspects if (value := number(text)) is not None]
+        missing |= {text for text in suspects if others and _is_far(number(text) or -9999, min(others), max(others))}
+    return ["" if text in missing else text for text in texts]
 
 
 def _is_far(value: float, low: float, high: float) -> bool:

@@ -44,7 +44,8 @@ def read_text(path: PathLike) -> str:
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} cannot be read ({error}). Check the path, or copy it again.") from None
     # With one byte to judge by, no reading looks odd, so the first encoding that fits the whole file wins.
-    text = str(from_bytes(content, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    readings = from_bytes(content, steps=1, chunk_size=1, threshold=1e9, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    text = str(readings.best() or "")
     if not text.strip() or "\0" in text:
         raise InputError(f"{path} is empty or is not text. Save it again as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
