@@ -143,7 +143,11 @@ def test_abides_real_table_works_as_a_sheet(tmp_path, abide_table):
     ],
 )
 def test_abide_compares_by_any_column(tmp_path, abide_table, monkeypatch, choice, query, patient):
-    monkeypatch.setattr(Service, "fetch", lambda self, key, md5=None: abide_table)  # as if every file were there
+    cut = pd.read_csv(abide_table, dtype=str, keep_default_na=False).query("SITE_ID in ('NYU', 'PITT')")
+    cut.to_csv(tmp_path / "cut.csv", index=False)
+    monkeypatch.setattr(
+        Service, "fetch", lambda self, key, md5=None: tmp_path / "cut.csv"
+    )  # as if every file were there
     listing = listed(tmp_path, {"source": "abide", "site": ["NYU", "PITT"]} | choice, abide={"atlas": "cc200"})
     truth = pd.read_csv(abide_table, index_col="SUB_ID").query(f"SITE_ID in ('NYU', 'PITT') and {query}")
     assert {int(subject.id): subject.label for subject in listing.subjects} == dict(truth.eval(patient))

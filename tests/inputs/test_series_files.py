@@ -1,5 +1,7 @@
 """Region series as people save them."""
 
+import gzip
+
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -214,3 +216,9 @@ def test_text_is_decoded_as_it_was_saved(tmp_path, content):
     for encoding in ["utf-8", "utf-8-sig", "utf-16", *["cp1252"] * (content[0] in "éZ°")]:
         (tmp_path / "x.txt").write_bytes(content.encode(encoding))
         assert read_text(tmp_path / "x.txt") == content
+
+
+def test_text_past_the_limit_is_not_unpacked(tmp_path):
+    (tmp_path / "x.tsv.gz").write_bytes(gzip.compress(b"1" * 2**20) * 20_000)
+    with pytest.raises(InputError, match="over 256 MB"):
+        read_series(tmp_path / "x.tsv.gz")

@@ -16,7 +16,9 @@ BOOKKEEPING = re.compile(
     r"|index|unnamed\d+|run|session|subject(id)?|participantid"
 )
 VOLUME_NAME = re.compile(r"(v|x|t|tp|tr|var|col(umn)?|vol(ume)?|time(point)?|frame|scan)?\d+s?|")
-CONFOUNDS = re.compile(r"framewisedisplacement|fd|(std)?dvars|global(signal|mean)?|mean|total|(trans|rot)[xyz]")
+CONFOUNDS = re.compile(
+    r"censor|scrub|(motion)?outliers?\d*|framewisedisplacement|fd|(std)?dvars|global(signal|mean)?|mean|total|(trans|rot)[xyz]"
+)
 
 
 class Matrix(NamedTuple):

@@ -12,12 +12,12 @@ ROUND_CODE = re.compile(
 )  # the last as a spreadsheet groups it
 
 
-def without_codes(texts: list[str], own_codes: Iterable[Any] = ()) -> list[str]:
-    """A column, with blanks for its missing values."""
+def without_codes(texts: list[str], own_codes: Iterable[Any] = (), measured: bool = True) -> list[str]:
+    """A column, with blanks for its missing values. Unless it is `measured`, 999 may be a name like any other."""
     codes = {value_key(str(code)) for code in (*USUAL_CODES, *own_codes)}
     distinct = set(texts)
     missing = {text for text in distinct if value_key(text) in codes}
-    if suspects := set(filter(ROUND_CODE.fullmatch, distinct - missing)):
+    if measured and (suspects := set(filter(ROUND_CODE.fullmatch, distinct - missing))):
         others = [value for text in distinct - missing - suspects if (value := number(text)) is not None]
         missing |= {text for text in suspects if others and _is_far(number(text) or -9999, min(others), max(others))}
     return ["" if text in missing else text for text in texts]

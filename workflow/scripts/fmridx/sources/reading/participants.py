@@ -31,6 +31,7 @@ SUBJECT_HEADINGS = ["subject", *COLUMNS["subject"]["aliases"]]
 FILE_COLUMNS = [name for name, column in COLUMNS.items() if column.get("format") == "path"]
 RUN_COLUMNS = [*FILE_COLUMNS, "session", "run", "tr"]
 ONE_A_SUBJECT = ["group", "site", "family", "sex", "partition"]
+IDENTIFIERS = ["group", "site", "family", "session", "run"]
 COVARIATES = ["site", "age", "sex", "motion"]  # under another heading, they are carried under that one too
 ADDED_LATER = ["label", "scan", "time_points", "runs", "scrubbed", "empty_regions", "empty_labels", "simulated"]
 
@@ -38,12 +39,13 @@ ADDED_LATER = ["label", "scan", "time_points", "runs", "scrubbed", "empty_region
 def read_participants(path: PathLike, cohort: Settings) -> Table:
     """The table, with the schema's headings and tidy values. Rows without an ID are reported and left out."""
     chosen = _chosen_headings(cohort)
-    typed = read_sheet(path, [chosen["subject"]] if chosen.get("subject") else SUBJECT_HEADINGS)
+    typed = read_sheet(path, [ids] if (ids := chosen.get("subject")) else SUBJECT_HEADINGS)
     sources = _sources(typed, chosen)
     table = Table(typed.path, list(sources), problems=typed.problems)
     table.problems += [formula_problem(f"{path}, header", name) for name in table.headings if is_formula(name)]
     columns = {name: [cells[heading] for cells in typed.rows.values()] for name, heading in sources.items()}
-    columns |= {name: without_codes(texts, cohort["missing"]) for name, texts in columns.items() if name != "subject"}
+    for name in columns.keys() - {"subject"}:
+        columns[name] = without_codes(columns[name], cohort["missing"], measured=name not in IDENTIFIERS)
     for position, line in enumerate(typed.rows):
         row = {name: texts[position] for name, texts in columns.items()}
         if not row["subject"]:
@@ -91,7 +93,8 @@ def _sources(table: Table, chosen: dict[str, str | None]) -> dict[str, str]:
             ours[name] = found[0]
     if "subject" not in ours:
         raise InputError(f"{table.path} has no column left for the IDs. Name one in `columns: {{subject: HEADING}}`.")
-    reserved, sources = {*COLUMNS, *ADDED_LATER}, {}
+    reserved = {*COLUMNS, *ADDED_LATER}
+    sources: dict[str, str] = {}
     for heading in headings:
         names = [name for name, source in ours.items() if source == heading]
         if set(names) <= set(COVARIATES) and heading_key(heading) not in names:
@@ -113,7 +116,7 @@ def _value(name: str, text: str, where: str) -> str:
         if value is None or not column["minimum"] <= value <= column["maximum"]:
             raise InputError(
                 f"{where}: {text!r} is not a number from {column['minimum']} to {column['maximum']}. "
-                f"{column['description']} Leave the cell blank if it is unknown."
+                f"{column['description']} If it is unknown, leave it blank or list it under `missing`."
             )
         return f"{value:.12g}"
     text = column.get("synonyms", {}).get(fold(text), text)

@@ -7,6 +7,8 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from fmridx.files import PathLike
 from fmridx.sources.reading.cells import heading_key
 
 Line = tuple[int, list[str]]  # a line's number and its cells
+LARGEST_TEXT = 256  # megabytes
 PADDING = " \t\r\n\xa0\u200b\u202f\ufeff"
 
 
@@ -36,13 +39,16 @@ class Table:
 def read_text(path: PathLike) -> str:
     """The file's text, with `\\n` for every kind of line end."""
     try:
-        content = Path(path).read_bytes()
-        if str(path).endswith(".gz"):
-            content = gzip.decompress(content)
+        with gzip.open(path) if str(path).endswith(".gz") else Path(path).open("rb") as stream:
+            content = b"".join(islice(iter(partial(stream.read, 2**20), b""), LARGEST_TEXT + 1))
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Correct the path.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} cannot be read ({error}). Check the path, or copy it again.") from None
+    if len(content) > LARGEST_TEXT * 2**20:
+        raise InputError(
+            f"{path} holds over {LARGEST_TEXT} MB, the limit for text. If it is a series, save it as .npy."
+        )
     # With one byte to judge by, no reading looks odd, so the first encoding that fits the whole file wins.
     readings = from_bytes(content, steps=1, chunk_size=1, threshold=1e9, cp_isolation=["utf_8", "utf_16", "cp1252"])
     text = str(readings.best() or "")
