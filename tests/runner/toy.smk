@@ -39,6 +39,15 @@ rule extras:
         "results/extra.tsv",
 
 
+def refuse(wildcards):
+    raise InputError("This study has no models.")
+
+
+rule models:
+    input:
+        refuse,
+
+
 checkpoint cohort:
     output:
         "results/cohorts/{cohort}/subjects.tsv",

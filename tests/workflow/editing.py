@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,12 @@ from fmridx.sources.simulated import simulate
 from tests.workflow.running import snakemake
 
 DESIGN = {"subjects": 10, "sites": 1, "regions": 4, "time_points": 40, "effect": 1, "confound": "none", "seed": 0}
+CLASSIFIER = """from sklearn.linear_model import RidgeClassifier
+
+class Mine(RidgeClassifier):
+    def decision_function(self, X):
+        return super().decision_function(X) + {:.3f}
+"""
 WRITTEN = ("results", "logs", "outdated", ".snakemake")
 
 
@@ -24,6 +31,8 @@ class EditedStudy:
         simulate({"simulation": DESIGN, "scans": "series", "atlas": "aal"}, self.data)
         self.sheet = pd.read_csv(self.data / "subjects.tsv", sep="\t", dtype=str)
         self.edit_region_names()
+        self.edit_the_feature_table()
+        self.edit_the_classifiers_module()
         own = {"source": "sheet", "sheet": "in/subjects.tsv", "control": "control", "regions": "in/regions.tsv"}
         self.config = {
             "cohorts": {"own": own, "pool": {"source": "pooled", "cohorts": ["own"]}},
@@ -55,6 +64,18 @@ class EditedStudy:
         rows = [self.random.choice(list(rows.index)) for _, rows in self.sheet.groupby("group")]
         self.sheet.loc[rows, "group"] = self.sheet.loc[rows[::-1], "group"].to_numpy()
         (self.data / "subjects.tsv").write_text(self.sheet.to_csv(sep="\t", index=False))
+
+    def edit_the_feature_table(self):
+        rows = [
+            f"{subject}\t{self.random.random():.3f}\t{self.random.random():.3f}\n" for subject in self.sheet.subject
+        ]
+        (self.data / "table.tsv").write_text("subject\tleft\tright\n" + "".join(rows))
+
+    def edit_the_classifiers_module(self):
+        (self.folder / "mine.py").write_text(CLASSIFIER.format(self.random.random()))
+
+    def edit_the_variants(self):
+        self.config["variants"] = {} if self.config.get("variants") else {"other": {"seed": 9}}
 
     def edit_the_seed(self):
         self.config["seed"] = self.config.get("seed", 0) + 1
@@ -110,16 +131,13 @@ class EditedStudy:
         shutil.rmtree(self.folder)
         saved.rename(self.folder)
         stale = [path for path, content in results.items() if path not in self.notes and content != fresh.get(path)]
-        assert not stale
+        assert not stale, stale
         assert [target] != widest or not fresh.keys() - results.keys()
         return len(results)
 
     def _analysis(self):
-        return {
-            "features": self.random.choice(["correlation", "tangent"]),
-            "classifier": "logistic",
-            "cohorts": ["pool"],
-        }
+        features = [self.random.choice(["correlation", "tangent"]), {"table": "in/table.tsv"}]
+        return {"features": features, "classifier": {"import": "mine.Mine"}, "cohorts": ["pool"]}
 
     def _results(self):
         found = _contents(self.folder / "results")
@@ -127,4 +145,5 @@ class EditedStudy:
 
 
 def _contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+    files = [path for path in folder.rglob("[!.]*") if path.is_file()]
+    return {path.relative_to(folder): re.sub(rb"/CreationDate \(.*?\)", b"", path.read_bytes()) for path in files}

@@ -47,12 +47,16 @@ def outputs(workflow: Workflow) -> Iterator[Path]:
 def outdated(workflow: Workflow) -> list[Path]:
     """The outputs that the study would now make differently, or not at all."""
     doubtful = _outside(list(outputs(workflow)), _current(workflow.dag))
-    if not doubtful:
-        return []
-    if (whole_study := _whole_study(workflow)) is not None:
-        return _outside(doubtful, _current(whole_study))
-    # Until its cohorts pass their checks, nobody knows what the study makes. Its summaries are cheap to make again.
-    return [path for path in doubtful if (job := maker(workflow, path)) and not job.wildcards]
+    default = workflow.get_rule(workflow.default_target)
+    for target in [default, *(rule for rule in workflow.rules if not rule.output and rule is not default)]:
+        if not doubtful:
+            break
+        if (jobs := _planned(workflow, target)) is not None:
+            doubtful = _outside(doubtful, _current(jobs))
+        elif target is default:
+            # Nobody knows what the study makes until it passes its checks. Its summaries are cheap to make again.
+            return [path for path in doubtful if (job := maker(workflow, path)) and not job.wildcards]
+    return doubtful
 
 
 def _current(dag: DAG) -> set[Path]:
@@ -64,13 +68,12 @@ def _outside(paths: list[Path], kept: set[Path]) -> list[Path]:
     return [path for path in paths if path not in kept and path not in holding]
 
 
-def _whole_study(workflow: Workflow) -> DAG | None:
-    """The jobs of every named target, as a dry run would plan them now. None if they cannot be planned yet."""
+def _planned(workflow: Workflow, target: Rule) -> DAG | None:
+    """A target's jobs, as a dry run would plan them now. None if it is refused, or has to wait for a check."""
     if set(workflow.dag.checkpoint_jobs) - set(workflow.dag.finished_jobs):
         return None
-    targets = {rule for rule in workflow.rules if not rule.output}
     dag = DAG(
-        workflow, workflow.rules, set(), targets, priorityfiles=set(), priorityrules=set(), ignore_incomplete=True
+        workflow, workflow.rules, set(), {target}, priorityfiles=set(), priorityrules=set(), ignore_incomplete=True
     )
     try:
         workflow.async_run(dag.init())
