@@ -19,7 +19,7 @@ from fmridx.threads import Map, parallel
 
 POLISHING_STEPS = 3
 LONGEST_STEP = 0.2
-DAMPING = 0.1  # nearly Gaussian noise leaves some combinations of edges almost without information
+DAMPING = 0.04  # for each parent: with many, and nearly Gaussian noise, some mixtures of edges hold no information
 STRONG_PARENT = 0.15
 SMALLEST_SCALE = 0.03  # of a noise whose region its parents explain exactly
 
@@ -95,7 +95,7 @@ class _Model:
         gradients = np.where(known, gradients, np.sum(gradients * known, axis=0) / np.maximum(known.sum(axis=0), 1))
         pooled = np.sqrt(np.maximum(np.sum(shares * scales**2, axis=0), SMALLEST_SCALE**2))
         matrix = information(mixing * pooled / pooled[:, None], np.maximum(np.vecdot(psi, slope), 1), j, k)
-        matrix[np.diag_indices(len(j))] += DAMPING
+        matrix[np.diag_indices(len(j))] += DAMPING * np.bincount(j)[j]
         return solve(matrix, gradients.T, assume_a="pos", overwrite_a=True).T * units
 
     def in_noise_units(self, scan: Scan, weights: np.ndarray) -> np.ndarray:

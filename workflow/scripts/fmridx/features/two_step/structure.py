@@ -17,6 +17,7 @@ WEAKEST = 0.05
 LEAST_Z = 4.5  # in a small cohort, a weaker partial correlation is chance
 WEAKEST_TURNED = 0.1
 MOST_PARENTS, MOST_EDGES = 12, 5000  # none are added beyond these, which bound the cost
+SPARSE = 8  # parents of an edge's two ends; with more, either direction fits the covariance
 PASSES = 5
 LONGEST_CHAIN = 4
 LEAST_GAIN, SMALL_LOSS = 5e-4, 3e-3  # in log-likelihood a time point
@@ -37,7 +38,8 @@ def mended_graph(scans: Sequence[Scan], graph: np.ndarray) -> np.ndarray:
         search.turn(changed)
         search.add(search.weakest)
         search.prune()
-        changed = (search.graph != before).any(axis=1)
+        if not (changed := (search.graph != before).any(axis=1)).any():
+            break
     return np.eye(len(graph)) - search.demixing / np.diag(search.demixing)[:, None]
 
 
@@ -109,9 +111,10 @@ class _Search:
             array[:] = saved
 
     def _children(self, region: int) -> np.ndarray:
-        """Those joined by an edge that is one-way, and strong enough to have a direction."""
+        """Those whose edge may be turned: it is one-way, not weak, and in a sparse part of the graph."""
         strong = np.abs(self.demixing[:, region]) > WEAKEST_TURNED * np.diag(self.demixing)
-        return np.flatnonzero(strong & self.graph[:, region] & ~self.graph[region])
+        children = np.flatnonzero(strong & self.graph[:, region] & ~self.graph[region])
+        return children[self.graph[children].sum(axis=1) + self.graph[region].sum() <= SPARSE]
 
     def _turned(self, target: int, source: int, shapes: np.ndarray) -> _Turn:
         """A wrong direction is propped up by edges from the other end's parents, so both ends choose theirs again."""
