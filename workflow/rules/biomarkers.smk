@@ -2,24 +2,43 @@
 
 
 def region_files(wildcards):
-    return plan().region_files(wildcards.cohort)._asdict()
+    """Of the two-step fit."""
+    return {key: path for key, path in plan().region_files(wildcards.cohort)._asdict().items() if key != "estimates"}
 
 
 def site_files(wildcards):
     files = [plan().region_files(cohort) for cohort in plan().two_step_sites()]
-    return {key: [getattr(one, key) for one in files] for key in layout.RegionFiles._fields}
+    return {key: [getattr(one, key) for one in files] for key in ("subjects", "regions", "series", "causal")}
+
+
+def edge_tables(cohort):
+    tables = rules.edges.output.items() if cohort in plan().edge_cohorts() else []
+    return {name: path.format(cohort=cohort) for name, path in tables}
+
+
+def biomarker_files(wildcards):
+    """All that the study finds, apart from the papers' own tests."""
+    cohorts = [cohort for cohort in plan().reported if cohort in plan().edge_cohorts() or plan().measures(cohort)]
+    files = expand(rules.biomarker_figures.output, cohort=cohorts)
+    files += expand(rules.edges.output, cohort=plan().edge_cohorts())
+    files += expand(rules.graph.output, cohort=plan().causal_cohorts())
+    for cohort in cohorts:
+        files += expand(rules.map_tests.output, cohort=cohort, measure=plan().measures(cohort))
+    return files
 
 
 rule edges:
     input:
-        unpack(region_files),
+        subjects=subjects_file("{cohort}"),
+        regions=regions_file("{cohort}"),
+        series=lambda w: plan().region_files(w.cohort).series,
+        estimates=lambda w: [plan().region_files(w.cohort).estimates] * (w.cohort in plan().causal_cohorts()),
         predictions=lambda w: files_of(rules.predict.output.predictions, plan().selecting(w.cohort)),
         selections=lambda w: files_of(rules.explain.output.selections, plan().selecting(w.cohort)),
-        directions=lambda w: f"{STEPS}/directions/{plan().facts[w.cohort].series['all']}.npy",
     output:
         edges="results/biomarkers/{cohort}/edges.tsv",
-        graph="results/biomarkers/{cohort}/graph.tsv",
-        confounders="results/biomarkers/{cohort}/confounders.tsv",
+        networks="results/biomarkers/{cohort}/networks.tsv",
+        components="results/biomarkers/{cohort}/components.tsv",
     log:
         "logs/edges/{cohort}.log",
     conda:
@@ -36,6 +55,81 @@ rule edges:
         code=code("edges"),
     script:
         "../scripts/edges.py"
+
+
+rule graph:
+    input:
+        unpack(region_files),
+    output:
+        graph="results/biomarkers/{cohort}/graph.tsv",
+        confounders="results/biomarkers/{cohort}/confounders.tsv",
+    log:
+        "logs/graph/{cohort}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        code=code("graph"),
+    script:
+        "../scripts/graph.py"
+
+
+rule map_tests:
+    input:
+        subjects=subjects_file("{cohort}"),
+        maps=lambda w: plan().map_files(w.cohort, w.measure).maps,
+        mask=lambda w: ancient(plan().map_files(w.cohort, w.measure).mask),
+    output:
+        t="results/biomarkers/{cohort}/{measure}_t.nii.gz",
+        t_corrected="results/biomarkers/{cohort}/{measure}_t_corrected.nii.gz",
+        log_p="results/biomarkers/{cohort}/{measure}_log_p.nii.gz",
+        clusters="results/biomarkers/{cohort}/{measure}_clusters.tsv",
+    log:
+        "logs/map_tests/{cohort}-{measure}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        covariates=STUDY["covariates"],
+        shuffles=STUDY["biomarkers"]["shuffles"],
+        seed=STUDY["seed"],
+        code=code("map_tests"),
+    script:
+        "../scripts/map_tests.py"
+
+
+rule biomarker_figures:
+    input:
+        unpack(lambda w: edge_tables(w.cohort)),
+        regions=regions_file("{cohort}"),
+        maps=lambda w: expand(rules.map_tests.output.t_corrected, cohort=w.cohort, measure=plan().measures(w.cohort)),
+    output:
+        report(
+            directory("results/biomarkers/{cohort}/figures"),
+            patterns=["{name}.png"],
+            caption="../report/scores.rst",
+            category="Biomarkers",
+        ),
+    log:
+        "logs/biomarker_figures/{cohort}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        measures=lambda w: plan().measures(w.cohort),
+        simulated=lambda w: plan().facts[w.cohort].simulated,
+        code=code("biomarker_figures"),
+    script:
+        "../scripts/biomarker_figures.py"
 
 
 rule site_tests:
@@ -58,6 +152,7 @@ rule site_tests:
         runtime=minutes_needed,
     params:
         cohorts=lambda _: plan().two_step_sites(),
+        covariates=STUDY["covariates"],
         shuffles=STUDY["biomarkers"]["shuffles"],
         seed_region=STUDY["biomarkers"]["seed_region"],
         seed=STUDY["seed"],

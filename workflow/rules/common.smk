@@ -36,6 +36,7 @@ wildcard_constraints:
     cohort="[^/]+",
     analysis="[^/]+",
     method="pca|original",
+    measure="reho|falff",
     scans="[0-9a-f]{16}",
     scan="[0-9a-f]{16}",
     fitted="[0-9a-f]{16}",

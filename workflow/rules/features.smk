@@ -63,13 +63,14 @@ rule two_step_transform:
         "../scripts/two_step.py"
 
 
-rule directions:
+rule influences:
     input:
         series=layout.series_file("{scans}"),
+        model=layout.model_file("{settings}", "{fitted}"),
     output:
-        STEPS + "/directions/{scans}.npy",
+        layout.estimates_file("{settings}", "{fitted}", "{scans}"),
     log:
-        "logs/directions/{scans}.log",
+        "logs/influences/{settings}-{fitted}-{scans}.log",
     conda:
         ENVIRONMENT
     threads: threads_needed
@@ -77,12 +78,31 @@ rule directions:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        settings=TWO_STEP,
         splits=STUDY["biomarkers"]["splits"],
         seed=STUDY["seed"],
-        code=code("directions"),
+        code=code("influences"),
     script:
-        "../scripts/directions.py"
+        "../scripts/influences.py"
+
+
+rule local_maps:
+    input:
+        mask=ancient(layout.mask_file("{mask}")),
+        scans=ancient(f"{STEPS}/sets/{{scans}}.json"),
+    output:
+        layout.maps_file("{measure}", "{mask}", "{scans}"),
+    log:
+        "logs/local_maps/{measure}-{mask}-{scans}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_needed
+    resources:
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        code=code("local_maps", "features/local.py"),
+    script:
+        "../scripts/local_maps.py"
 
 
 rule lle_reference:

@@ -25,7 +25,7 @@ def is_simulated(wildcards):
 
 def report_sections(wildcards):
     return {
-        "edges": plan().causal_cohorts(),
+        "edges": plan().edge_cohorts(),
         "two_step": bool(plan().two_step_sites()),
         "lle": bool(plan().by_volume()),
         "maps": [(task.cohort, task.name) for task in plan().by_volume("lle")],
@@ -170,8 +170,7 @@ rule figures:
     input:
         **rules.trust.output,
         **rules.quality.output,
-        regions="results/cohorts/{cohort}/regions.tsv",
-        edges=lambda w: expand(rules.edges.output.edges, cohort={w.cohort} & set(plan().causal_cohorts())),
+        manifests=MANIFESTS,
     output:
         report(
             directory("results/figures/{cohort}"),
@@ -201,6 +200,7 @@ rule report:
         rules.trust.output,
         expand(rules.figures.output + rules.cohort.output, cohort=DESIGN.own_cohorts),
         quality_files,
+        biomarker_files,
         paper_files,
     output:
         "results/report.html",

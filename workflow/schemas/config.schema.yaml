@@ -281,7 +281,7 @@ properties:
         type: string
         default: Frontal_Med_Orb
       shuffles:
-        description: Label shuffles behind the edges' corrected p-values and the chance count of consistent edges.
+        description: Label shuffles behind the family-wise p-values, and behind the tests of the paper's findings.
         type: integer
         minimum: 19
         maximum: 100000
@@ -290,7 +290,7 @@ properties:
         description: Random half splits that judge how stable each direction is.
         type: integer
         minimum: 1
-        default: 5
+        default: 100
       voxel_atlases:
         description: >-
           Atlases in which to count significant voxels: `harvard_oxford`, `cerebellum`, `aal` or label images.

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from fmridx.cohort.tables import read_regions
 from fmridx.files import read_json, read_table
 from fmridx.presentation import cohort_figures as draw
 from fmridx.presentation.published import published_accuracy
@@ -18,9 +17,6 @@ def main(job: Job) -> None:
         figures["comparison"] = draw.comparison(scores, roc)
     if len(audited := scores.dropna(subset="selection_accuracy")):
         figures["audit"] = draw.audit(audited)
-    for edges in map(read_table, files.edges):
-        for feature in ("causal_direct", "correlation"):
-            figures[feature] = draw.significant_edges(edges, feature, read_regions(files.regions))
     if len(coverage := read_table(files.coverage)):
         figures["quality"] = draw.quality(coverage, read_json(files.motion))
 

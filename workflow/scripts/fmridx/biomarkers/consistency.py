@@ -8,14 +8,12 @@ from scipy.special import stdtrit
 
 from fmridx.features.sets import Regional, feature_set
 from fmridx.stats import LEVEL
-from fmridx.stats.shuffles import shuffled_labels
 from fmridx.stats.ttest import t_statistic
 
 INFLUENCES = ["causal_direct", "causal_2", "causal_3", "causal_total"]
 CAUSAL = [*INFLUENCES, "noise_variance", "noise_spectrum"]
 FEATURES = [*CAUSAL, "correlation"]
 FEWEST = 3  # of each group at a site
-_BATCH = 100
 
 
 class Site(NamedTuple):
@@ -47,10 +45,10 @@ def split_sites(cohort: str, subjects: pd.DataFrame, data: Regional) -> list[Sit
     return sites
 
 
-def significant_signs(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """1 where patients are higher at p < 0.05, -1 where lower, else 0. Shapes are those of `t_statistic`."""
+def significant_signs(X: np.ndarray, labels: np.ndarray, level: float = LEVEL) -> np.ndarray:
+    """1 where patients are higher at p < level, -1 where lower, else 0. Shapes are those of `t_statistic`."""
     t, present = t_statistic(X, labels), np.count_nonzero(~np.isnan(X), axis=0)
-    critical = stdtrit(np.maximum(np.arange(len(X) + 1) - 2, 1), 1 - LEVEL / 2)[present]
+    critical = stdtrit(np.maximum(np.arange(len(X) + 1) - 2, 1), 1 - level / 2)[present]
     return (t > critical).astype(np.int8) - (t < -critical)
 
 
@@ -60,24 +58,13 @@ def shared_sign(signs: list[np.ndarray] | np.ndarray) -> np.ndarray:
     return np.sign(total) * (np.abs(total) == len(signs))
 
 
-def site_signs(sites: list[Site], shuffles: int, seed: int) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
-    """Each feature's signs as (site, target, source), and how many are consistent, against shuffled labels."""
-    shuffled = [shuffled_labels(site.subjects, shuffles, seed + number) for number, site in enumerate(sites)]
-    regions = sites[0].data.causal["influences"].shape[1]
-    signs, rows = {}, []
-    for feature in FEATURES:
-        grids = [site.on_grid(feature) for site in sites]
-        observed = np.array([significant_signs(X, site.labels) for X, site in zip(grids, sites, strict=True)])
-        signs[feature] = observed.reshape(len(sites), regions, regions)
-        used = np.logical_and.reduce([X.any(axis=0) for X in grids])
-        grids, by_chance = [X[:, used] for X in grids], []
-        for start in range(0, shuffles, _BATCH):
-            batch = [significant_signs(X, y[start : start + _BATCH]) for X, y in zip(grids, shuffled, strict=True)]
-            by_chance += np.count_nonzero(shared_sign(batch), axis=1).tolist()
-        enhanced, reduced = (int(np.sum(shared_sign(observed) == sign)) for sign in (1, -1))
-        p = (1 + np.sum(np.array(by_chance) >= enhanced + reduced)) / (1 + shuffles)
-        rows.append((feature, enhanced, reduced, np.mean(by_chance), np.quantile(by_chance, 0.95), p))
-    return signs, pd.DataFrame(rows, columns=["feature", "enhanced", "reduced", "shuffled_mean", "shuffled_95th", "p"])
+def site_signs(sites: list[Site]) -> dict[str, np.ndarray]:
+    """Each feature's significant signs, as (site, target, source)."""
+    shape = (len(sites), *sites[0].data.causal["influences"].shape[1:])
+    return {
+        feature: np.reshape([significant_signs(site.on_grid(feature), site.labels) for site in sites], shape)
+        for feature in FEATURES
+    }
 
 
 def consistent_edges(signs: dict[str, np.ndarray], regions: pd.DataFrame) -> pd.DataFrame:

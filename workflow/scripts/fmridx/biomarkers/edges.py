@@ -1,51 +1,56 @@
-"""Group tests on every edge, with and without adjustment for site and covariates."""
+"""The table of edges: each one's group test, with and without adjustment, and what may be concluded from it."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from fmridx.biomarkers.group_test import Comparison, GroupTests
+from fmridx.biomarkers.networks import COMPONENT_Z
 from fmridx.features.sets import Features
-from fmridx.stats.covariates import encode
-from fmridx.stats.multiple import fdr
-from fmridx.stats.scaling import impute
-from fmridx.stats.shuffles import shuffled_rows
-from fmridx.stats.ttest import partial_t, t_statistic, two_sided_p
+from fmridx.stats import LEVEL
 
 STABLE = 0.9  # the share of half splits that must agree on a direction
-_BATCH = 250
+_TEST = ["effect_size", "t", "p", "p_fdr", "p_permutation"]
+EDGE_COLUMNS = [
+    *("feature", "source", "target", "control_mean", "patient_mean"),
+    *(prefix + name for prefix in ("", "unadjusted_") for name in _TEST),
+    *("direction_agreement", "stable_direction", "selection_rate", "direction_p", "pair_p_fdr", "finding", "component"),
+]
 
 
-def edge_tests(
-    features: Features, subjects: pd.DataFrame, covariates: list[str], shuffles: int, seed: int
-) -> pd.DataFrame:
-    """One row an edge. Effects are patients minus controls; corrections run over this feature set's edges."""
-    X, labels = features.values, subjects["label"].to_numpy()
-    nuisance, rows = encode(subjects, [*covariates, "site"]), shuffled_rows(subjects, shuffles, seed)
-    nuisance = impute(nuisance.to_numpy())
-    design = np.column_stack([np.ones(len(X)), nuisance])
-    # Shuffling the part of the label that the covariates leave keeps their link with the edges intact.
-    unexplained = labels - design @ np.linalg.lstsq(design, labels, rcond=1e-10)[0]
-
-    table = pd.DataFrame(features.columns, columns=["feature", "source", "target"])
-    present = ~np.isnan(X)
-    patients, controls = labels @ present, (1 - labels) @ present
-    with np.errstate(divide="ignore", invalid="ignore"):
-        table["control_mean"] = np.nansum(X[labels == 0], axis=0) / controls
-        table["patient_mean"] = np.nansum(X[labels == 1], axis=0) / patients
-        t, freedom = partial_t(X, labels, nuisance)
-        null = _largest(lambda batch: partial_t(X, batch, nuisance)[0], unexplained[rows])
-        adjusted = _columns(t, freedom, 1 / np.linalg.norm(unexplained), null)
-        null = _largest(lambda batch: t_statistic(X, batch), labels[rows])
-        plain = _columns(t_statistic(X, labels), patients + controls - 2, np.sqrt(1 / patients + 1 / controls), null)
-    return pd.concat([table, adjusted, plain.add_prefix("unadjusted_")], axis=1)
+def correlation_tests(features: Features, tests: GroupTests) -> Comparison:
+    """One row a pair of regions. The signs are those that the network-based statistic joins."""
+    table, signs = tests(features.values, COMPONENT_Z)
+    table = pd.concat([pd.DataFrame(features.columns, columns=["feature", "source", "target"]), table], axis=1)
+    return Comparison(table.assign(finding=np.where(table["p_fdr"] < LEVEL, "pair", "")), signs)
 
 
-def with_directions(table: pd.DataFrame, agreement: np.ndarray, influences: np.ndarray) -> pd.DataFrame:
-    """An arrow is stable if it is its pair's stronger direction, and independent halves agree on that."""
-    strength, edge = np.abs(influences.mean(axis=0)), (table["target"], table["source"])
-    stable = (agreement >= STABLE) & (strength > strength.T)
-    return table.assign(direction_agreement=agreement[edge], stable_direction=stable[edge])
+def influence_tests(stored: Mapping[str, np.ndarray], tests: GroupTests) -> pd.DataFrame:
+    """One row an influence, from the fields of the one-step `Estimates` and of their `Directions`.
+
+    A `finding` is an `influence` if its direction is stable too, and otherwise only a `pair`. Where both
+    directions are tested, their sum may differ clearly when neither does.
+    """
+    estimates, ends = stored["values"], {"source": stored["sources"], "target": stored["targets"]}
+    # The estimates of neighbouring edges are negatively correlated, for which the usual FDR does not allow.
+    table = tests(estimates, dependent=True).table.assign(feature="causal_direct", **ends)
+    pairs = np.unique(np.sort(table[["source", "target"]], axis=1), axis=0, return_inverse=True)[1]
+    sums = np.zeros((len(estimates), pairs.max(initial=-1) + 1))
+    np.add.at(sums.T, pairs, estimates.T)
+    table = table.assign(
+        direction_agreement=stored["agreement"],
+        direction_p=stored["direction_p"],
+        stable_direction=(stored["direction_p"] <= LEVEL) & (stored["agreement"] >= STABLE),
+        pair_p_fdr=tests.adjusted(sums, dependent=True).table["p_fdr"].to_numpy()[pairs],
+    )
+    differs, clearer = table["p_fdr"] < LEVEL, table["p"] == table["p"].groupby(pairs).transform("min")
+    finding = np.select(
+        [differs & table["stable_direction"], differs | (clearer & (table["pair_p_fdr"] < LEVEL))],
+        ["influence", "pair"],
+        "",
+    )
+    return table.assign(finding=finding)
 
 
 def with_selection_rates(table: pd.DataFrame, runs: list[tuple[list[str], pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
@@ -62,15 +67,3 @@ def with_selection_rates(table: pd.DataFrame, runs: list[tuple[list[str], pd.Dat
             * predictions.groupby(["repeat", "fold"]).ngroups
         )
     return table.assign(selection_rate=chosen / np.where(offered, offered, np.nan))
-
-
-def _largest(statistic: Callable[[np.ndarray], np.ndarray], labellings: np.ndarray) -> np.ndarray:
-    batches = np.split(labellings, range(_BATCH, len(labellings), _BATCH))
-    return np.sort(np.concatenate([np.abs(statistic(batch)).max(axis=1, initial=0) for batch in batches]))
-
-
-def _columns(t: np.ndarray, freedom: np.ndarray | int, to_effect: np.ndarray, null: np.ndarray) -> pd.DataFrame:
-    """Cohen's d, and p-values: plain, FDR, and family-wise by the largest |t| under shuffling."""
-    p, as_large = two_sided_p(t, freedom), len(null) - np.searchsorted(null, np.abs(t) - 1e-9)
-    columns = {"effect_size": t * to_effect, "t": t, "p": p, "p_fdr": fdr(p)}
-    return pd.DataFrame(columns | {"p_permutation": (1 + as_large) / (1 + len(null))})

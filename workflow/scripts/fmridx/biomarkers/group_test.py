@@ -1,5 +1,6 @@
 """The test of patients against controls that edges, networks and maps share."""
 
+import warnings
 from functools import partial
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import block_array, csr_array
 
+from fmridx.scores.nuisance import ACQUISITION, varying_columns
 from fmridx.stats.covariates import encode
 from fmridx.stats.multiple import fdr, permutation_p
 from fmridx.stats.shuffles import shuffled_rows
@@ -14,13 +16,16 @@ from fmridx.stats.ttest import two_sided_p
 from fmridx.stats.welch import Design, Welch, z_score
 from fmridx.threads import parallel, progress
 
-ACQUISITION = ["time_points", "tr", "runs", "scrubbed", "empty_regions"]
+SUBJECTS_PER_TERM = 4
 _SHUFFLES_AT_ONCE, _COLUMNS_AT_ONCE = 500, 256
 
 
-def nuisance_columns(covariates: list[str]) -> list[str]:
-    """What an adjusted test allows for. A column that is the same for everyone changes nothing."""
-    return list(dict.fromkeys(["site", *covariates, *ACQUISITION]))
+def nuisance(subjects: pd.DataFrame, covariates: list[str]) -> np.ndarray:
+    """(subject, term): the site, the covariates and the acquisition; curved too, in a large enough cohort."""
+    plain = encode(subjects, ["site", *covariates, *ACQUISITION]).to_numpy()
+    curved = list(varying_columns(subjects, covariates).values())
+    affordable = SUBJECTS_PER_TERM * sum(terms.shape[1] for terms in curved) <= len(subjects)
+    return np.column_stack([plain, *curved]) if affordable else plain
 
 
 class Comparison(NamedTuple):
@@ -34,23 +39,26 @@ class _Extremes(NamedTuple):
 
 
 class GroupTest:
-    """Welch's test, adjusted for the named columns of the subject table, and the shuffles that correct it."""
+    """Welch's test, adjusted for (subject, term) `terms`, and the shuffles that correct it."""
 
-    def __init__(self, subjects: pd.DataFrame, adjust: list[str], shuffles: int, seed: int) -> None:
-        families, nuisance = pd.factorize(subjects["family"])[0], encode(subjects, adjust).to_numpy()
-        self.design = Design(subjects["label"].to_numpy(), families, nuisance)
+    def __init__(self, subjects: pd.DataFrame, terms: np.ndarray, shuffles: int, seed: int) -> None:
+        self.design = Design(subjects["label"].to_numpy(), pd.factorize(subjects["family"])[0], terms)
         self.rows = shuffled_rows(subjects, shuffles, seed)
         self.observed = Welch(self.design, np.arange(len(subjects))[None])
 
-    @property
-    def possible(self) -> bool:
-        """False if the adjusted columns, or one family, tell the groups apart. Every p is then 1."""
-        return bool(self.observed.regressor.any())
+    def warn_if_impossible(self, cohort: str) -> None:
+        if not self.observed.regressor.any():
+            warnings.warn(
+                f"The groups of {cohort} cannot be compared after adjustment, so every adjusted p of its biomarkers is "
+                "1: the site, a covariate or the acquisition tells them apart, or too few subjects are left.",
+                stacklevel=2,
+            )
 
-    def __call__(self, X: np.ndarray, threshold: float = np.inf) -> Comparison:
+    def __call__(self, X: np.ndarray, threshold: float = np.inf, dependent: bool = False) -> Comparison:
         """Test each column of (subject, column) values. Effects are patients minus controls.
 
         `p_permutation` is family-wise: the share of shuffles in which any column has as small a p.
+        `dependent` chooses the FDR that holds under any dependence between the columns.
         """
         with parallel() as threaded:
             pieces = np.split(X, range(_COLUMNS_AT_ONCE, X.shape[1], _COLUMNS_AT_ONCE), axis=1)
@@ -66,7 +74,7 @@ class GroupTest:
         z, p = z_score(t, freedom), two_sided_p(t, freedom)
         family_wise = permutation_p(np.abs(z) * (1 - 1e-4), np.concatenate(largest))  # float32 must not break ties
         table = pd.DataFrame(
-            {"effect_size": effect_size, "t": t, "p": p, "p_fdr": fdr(p), "p_permutation": family_wise}
+            {"effect_size": effect_size, "t": t, "p": p, "p_fdr": fdr(p, dependent), "p_permutation": family_wise}
         )
         return Comparison(table, block_array([[part] for part in [_signs(z[None], threshold), *signs]], format="csr"))
 
@@ -77,6 +85,22 @@ class GroupTest:
         left = np.sum((residuals - np.outer(regressor, difference) * present) ** 2, axis=0)
         freedom = np.maximum(present.sum(axis=0) - self.design.basis.shape[1] - 1, 0)
         return difference * np.sqrt(freedom / np.maximum(left, 1e-12))
+
+
+class GroupTests:
+    """The adjusted test and the unadjusted one, side by side."""
+
+    def __init__(self, subjects: pd.DataFrame, covariates: list[str], shuffles: int, seed: int) -> None:
+        self.adjusted = GroupTest(subjects, nuisance(subjects, covariates), shuffles, seed)
+        self.unadjusted = GroupTest(subjects, np.zeros((len(subjects), 0)), shuffles, seed)
+
+    def __call__(self, X: np.ndarray, threshold: float = np.inf, dependent: bool = False) -> Comparison:
+        """The table also has each group's mean, and `unadjusted_` columns. The signs are the adjusted test's."""
+        labels, (adjusted, signs) = self.adjusted.design.labels, self.adjusted(X, threshold, dependent)
+        groups = {"control_mean": X[labels == 0], "patient_mean": X[labels == 1]}
+        means = pd.DataFrame({name: pd.DataFrame(values).mean() for name, values in groups.items()})
+        unadjusted = self.unadjusted(X, dependent=dependent).table.add_prefix("unadjusted_")
+        return Comparison(pd.concat([means, adjusted, unadjusted], axis=1), signs)
 
 
 def _extremes(test: Welch, threshold: float, residuals: np.ndarray) -> _Extremes:

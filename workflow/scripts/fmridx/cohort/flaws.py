@@ -1,4 +1,4 @@
-"""Flaws in a run's (time, n) signals that would make all of them correlate."""
+"""Flaws in a run's (time, n) signals that would make all of them correlate, or that a feature cannot bear."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from fmridx.errors import InputError
 
 MARGIN = 5  # volumes' worth of variance, since a short run's share is uncertain
 MOST_BY_CHANCE = 0.6  # of the variance; a drift that is no parabola leaves a smooth rest too
+FILTERED = 0.003  # the power at fast frequencies, over that at slow ones
 BRIGHT = 10  # signals whose mean is this many standard deviations still have the scanner's intensity
 
 
@@ -21,6 +22,16 @@ def drift_share(signals: np.ndarray) -> float:
     # In smooth noise, (1 + r) / (1 - r) volumes count as one, and each term of the parabola takes one such share.
     r = np.median((rest[1:] * rest[:-1]).sum(axis=0) / np.maximum((rest**2).sum(axis=0), np.finfo(float).tiny))
     return float(1 - left - min((2 * (1 + r) / (1 - r) + MARGIN) / len(centred), MOST_BY_CHANCE))
+
+
+def is_low_passed(signals: np.ndarray, tr: float) -> bool:
+    """Whether a typical signal has next to nothing above the usual band. Scanner noise leaves a few percent there."""
+    varying, hertz = signals[:, np.ptp(signals, axis=0) > 0], np.fft.rfftfreq(len(signals), tr)
+    slow, fast = (hertz >= 0.01) & (hertz <= 0.08), (hertz > 0.125) & (hertz < 0.3)
+    if not (varying.size and slow.any() and fast.any()):
+        return False
+    power = np.abs(np.fft.rfft((varying - varying.mean(axis=0)) * np.hanning(len(varying))[:, None], axis=0)) ** 2
+    return bool(np.median(np.median(power[fast], axis=0) / power[slow].mean(axis=0)) < FILTERED)
 
 
 def refuse_blank_volumes(path: str, signals: np.ndarray, times: np.ndarray) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fmridx.cohort.confounds import Confounds
 from fmridx.cohort.denoising import freedom
-from fmridx.cohort.flaws import drift_share, refuse_blank_volumes
+from fmridx.cohort.flaws import drift_share, is_low_passed, refuse_blank_volumes
 from fmridx.cohort.masks import Brain
 from fmridx.cohort.orientation import Neighbours
 from fmridx.cohort.scans import Parcels
@@ -39,6 +39,7 @@ class Inspected:
     first_row: tuple[float, ...] = ()  # of series without a header
     brain: Brain | None = None
     holes: bool = False  # whether some voxels lack a value in some volumes
+    low_passed: bool = False  # whether a 4D scan came filtered
     columns: list[int] | None = None  # the file's column for each of the cohort's regions, if they differ
     timing: Timing = field(default_factory=lambda: Timing(0, []))
     freedom: float = np.inf  # the degrees of freedom that denoising leaves
@@ -112,6 +113,7 @@ def _inspect_image(run: Run, parcels: Parcels | None) -> tuple[Inspected, np.nda
     # Sums survive rounding, single voxels their own rescaling, and the regions match series that were made from them.
     digests = [series_digest(signals) for signals in (found.blocks, found.lattice, found.regions) if signals.size]
     seen = Inspected(run, image.shape[3], filled, digests, brain=Brain.pack(found.brain, grid), holes=found.holes)
+    seen.low_passed = bool(run.tr and is_low_passed(found.lattice, run.tr))
     return seen, found.blocks
 
 

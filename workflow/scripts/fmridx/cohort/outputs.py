@@ -95,6 +95,7 @@ def _store_parts(listing: Listing, members: list[Member], masks: dict[str, Brain
         "time_points": max(member.time_points for member in members),
         "samples": sum(member.time_points for member in members),
         "largest_image": int(max(images, default=0)),
+        "band_passed": any(run.low_passed for member in members for run in member.runs),
         "scans": scans,
         "sets": {part: _store(work / "sets", {"scans": ids}) for part, ids in scans.items()},
         "series": {

@@ -7,9 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from fmridx.presentation.brain import edge_figure
 from fmridx.presentation.style import COLOURS, GREY, new_figure
-from fmridx.stats import LEVEL
 
 
 def comparison(scores: pd.DataFrame, roc: pd.DataFrame) -> Figure:
@@ -58,14 +56,6 @@ def audit(scores: pd.DataFrame) -> Figure:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside lower center", ncols=2)
     return figure
-
-
-def significant_edges(edges: pd.DataFrame, feature: str, regions: pd.DataFrame) -> Figure:
-    found = edges[(edges["feature"] == feature) & (edges["p_fdr"] < LEVEL)]
-    change = np.where(found["effect_size"] > 0, "enhanced", "reduced")
-    kind = "Correlations" if feature == "correlation" else "Influences (with an arrow where the direction is stable)"
-    title = f"{kind} that differ after adjustment, FDR 0.05"
-    return edge_figure(found.assign(change=change, arrow=found["stable_direction"].eq(True)), regions, title)
 
 
 def quality(coverage: pd.DataFrame, motion: dict[str, Any]) -> Figure:

@@ -67,8 +67,9 @@ def _cohort(results: Path, name: str, trust: pd.DataFrame, by_site: pd.DataFrame
     section: dict[str, Any] = {table: read_cells(results / "cohorts" / name / f"{table}.tsv") for table in tables}
     section["participants"]["p"] = pd.to_numeric(section["participants"]["p"])
     tested, compared = trust.dropna(subset=["auc_gain", "p"], how="all"), trust.dropna(subset="published_accuracy")
+    folders = results / "figures" / name, results / "biomarkers" / name / "figures"
     return section | {
-        "figures": {path.stem: path for path in (results / "figures" / name).glob("*.png")},
+        "figures": {path.stem: path for folder in folders for path in folder.glob("*.png")},
         "scores": trust[[*ANALYSIS, *_bounded("balanced_accuracy"), *_bounded("auc"), "sensitivity", "specificity"]],
         "tests": tested[["analysis", *_bounded("auc_gain"), "auc_gain_p", *PERMUTATIONS]],
         "published": compared[["analysis", "protocol", "train", "chance", *_bounded("accuracy"), "published_accuracy"]],
@@ -82,8 +83,10 @@ def _biomarkers(folder: Path, planted: pd.DataFrame | None) -> dict[str, Any]:
     section = {
         "edges": edges.groupby("feature").head(MOST_EDGES)[EDGES],
         "passing": passing.add_suffix(" < 0.05").reset_index(),
-        "confounders": read_table(folder / "confounders.tsv", text=["regions"]),
     }
+    if not (edges["feature"] == "causal_direct").any():
+        return section
+    section["confounders"] = read_table(folder / "confounders.tsv", text=["regions"])
     if planted is not None:
         recovered = planted.merge(edges[edges["feature"] == "causal_direct"], how="left")
         graph = read_table(folder / "graph.tsv").assign(in_graph=True)

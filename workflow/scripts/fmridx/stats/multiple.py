@@ -3,11 +3,11 @@
 import numpy as np
 
 
-def fdr(p: np.ndarray) -> np.ndarray:
-    """Benjamini-Hochberg adjusted p-values, along the last axis."""
+def fdr(p: np.ndarray, dependent: bool = False) -> np.ndarray:
+    """Benjamini-Hochberg adjusted p-values along the last axis; or Yekutieli's, which hold under any dependence."""
     from scipy.stats import false_discovery_control  # slow to import
 
-    return false_discovery_control(p, axis=-1).reshape(p.shape) if p.size else p
+    return false_discovery_control(p, axis=-1, method="by" if dependent else "bh").reshape(p.shape) if p.size else p
 
 
 def holm(p: np.ndarray) -> np.ndarray:

@@ -26,6 +26,12 @@ class RegionFiles(NamedTuple):
     series: str
     causal: str
     model: str  # the two-step fit's state
+    estimates: str  # of single influences
+
+
+class MapFiles(NamedTuple):
+    maps: str  # (subject, voxel)
+    mask: str
 
 
 def settings_id(two_step: dict[str, Any]) -> str:
@@ -42,6 +48,14 @@ def causal_file(settings: str, fitted: str, series: str) -> str:
 
 def model_file(settings: str, fitted: str) -> str:
     return f"{STEPS}/two_step/{settings}/{fitted}/model.npz"
+
+
+def estimates_file(settings: str, fitted: str, series: str) -> str:
+    return f"{STEPS}/two_step/{settings}/{fitted}/estimates-{series}.npz"
+
+
+def maps_file(measure: str, mask: str, scans: str) -> str:
+    return f"{STEPS}/{measure}/{mask}/{scans}.npy"
 
 
 def mask_file(mask: str) -> str:
@@ -72,7 +86,7 @@ def recipe(analysis: Analysis, cohort: str, facts: Mapping[str, Facts], contrast
         elif analysis.uses(Material.VOLUMES):
             part = part._replace(volumes=(BASELINE_VOLUMES.format(method=method, scans=own.sets[partition], **named),))
         maps = [name for name in analysis.features if FEATURE_SETS[name].made_from is Material.MAPS]
-        return part._replace(maps=tuple(f"{STEPS}/{name}/{mask}/{own.sets[partition]}.npy" for name in maps))
+        return part._replace(maps=tuple(maps_file(name, str(mask), own.sets[partition]) for name in maps))
 
     return Recipe(
         analysis,

@@ -51,6 +51,8 @@ def _lacking(analysis: Analysis, name: str, facts: Facts) -> str:
         return f"{name} has no 4D scans. Give it a `bold` column, or use region features."
     if "falff" in analysis.features and facts.band_passed:
         return f"fALFF needs the unfiltered signal, and the scans of {name} came band-passed. Give it unfiltered ones."
+    if "falff" in analysis.features and not all(row["tr"] for row in facts.rows):
+        return f"fALFF needs each scan's repetition time, and {name} lacks some. Give it a `tr`."
     if analysis.uses_regions and not facts.n_regions:
         return f"{name} has no region series. Give it an `atlas`."
     if analysis.uses(Material.CAUSAL) and facts.kind == "matrix":

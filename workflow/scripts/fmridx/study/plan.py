@@ -77,7 +77,25 @@ class Plan:
         )
         settings = layout.settings_id(self.config["two_step"])
         fit = layout.causal_file(settings, fitted, series), layout.model_file(settings, fitted)
-        return layout.RegionFiles(subjects_file(cohort), regions_file(cohort), layout.series_file(series), *fit)
+        tables, estimates = (
+            (subjects_file(cohort), regions_file(cohort)),
+            layout.estimates_file(settings, fitted, series),
+        )
+        return layout.RegionFiles(*tables, layout.series_file(series), *fit, estimates)
+
+    def map_files(self, cohort: str, measure: str) -> layout.MapFiles:
+        mask = self.facts[self.design.contrast_of.get(cohort, cohort)].masks["all"]
+        return layout.MapFiles(layout.maps_file(measure, mask, self.facts[cohort].sets["all"]), layout.mask_file(mask))
+
+    def edge_cohorts(self) -> list[str]:
+        """The cohorts whose edges and networks are compared between the groups."""
+        return [cohort for cohort in self.reported if self.facts[cohort].labelled and self.facts[cohort].n_regions]
+
+    def measures(self, cohort: str) -> list[str]:
+        """The maps that a cohort's analyses use, and that are therefore compared between its groups."""
+        own = [t.analysis for t in self.chosen if t.cohort == cohort and self.facts[cohort].labelled]
+        used = {name for analysis in own if not analysis.model for name in analysis.features}
+        return [name for name, entry in FEATURE_SETS.items() if name in used and entry.made_from is Material.MAPS]
 
     def causal_cohorts(self) -> list[str]:
         """The cohorts with diagnoses that an analysis gives two-step features."""

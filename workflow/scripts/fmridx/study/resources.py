@@ -75,16 +75,24 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
         return Needs(300, 3600, 0)
     if rule == "cohort":
         return Needs(200, 3600, 60)
-    if rule in ("series", "baseline_volumes"):
+    if rule in ("series", "baseline_volumes", "local_maps"):
         return Needs(150 + scan + 2 * series, reading + samples * m / 3e6, scan)
     if rule in ("two_step", "two_step_transform"):
         return Needs(regional_megabytes(n, m, samples), two_step_seconds(n, m), 20)
-    if rule == "directions":
-        return Needs(280 + 3 * series, config["biomarkers"]["splits"] * n * m**3 / 8e6, 20)
+    if rule == "influences":
+        edges = min(12 * m, m * m, 6000)
+        return Needs(
+            280 + 3 * series + (20 * edges + 150 * n) * edges / _MB, samples * edges / 5e6 + edges**3 / 5e9, 30
+        )
+    if rule == "map_tests":
+        return Needs(250 + 16 * n * voxels / _MB, 5 + config["biomarkers"]["shuffles"] * (n + 100) * voxels / 5e9, 20)
+    if rule == "edges":
+        seconds = config["biomarkers"]["shuffles"] * (n + 100) * m * m / 5e9
+        return Needs(300 + series + 2 * matrices + m * m / 2e3, 5 + seconds, 20)
     if rule in ("embed", "lle_reference"):
         seconds = voxels * (2 * radius + 1) ** 3 * (d + 100) / 1e8
         return Needs(max(embedding_megabytes(voxels, radius, d, length), 300 + scan), seconds, 10)
-    if rule in ("quality", "edges", "site_tests", "export"):
+    if rule in ("quality", "graph", "site_tests", "export"):
         return Needs(300 + series + (14 if rule == "site_tests" else 4) * matrices, 30 + n * m * m / 1e5)
     if analysis is None or rule in ("lle_figure", "explain", "outside_summary"):
         return Needs(350, 30)

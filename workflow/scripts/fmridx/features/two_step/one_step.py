@@ -17,7 +17,7 @@ from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_ord
 from fmridx.features.two_step.structure import mended_graph
 from fmridx.threads import Map, parallel
 
-POLISHING_STEPS = 3
+POLISHING_STEPS = 2
 LONGEST_STEP = 0.2
 DAMPING = 0.04  # for each parent: with many, and nearly Gaussian noise, some mixtures of edges hold no information
 STRONG_PARENT = 0.15
@@ -50,13 +50,15 @@ def influence_estimates(series: Sequence[np.ndarray], graph: np.ndarray) -> Esti
 def unit_noises(scan: Scan, influences: csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The (region, time) noises u = x - B x over their standard deviations, and those (region,) deviations."""
     values = scan.values.astype(np.float32, copy=False)
-    noises = values - influences.astype(np.float32) @ values
+    noises = values - influences @ values
     scales = np.maximum(np.sqrt(np.vecdot(noises, noises) / scan.length), SMALLEST_SCALE)
     return noises / scales[:, None], scales
 
 
 def whole_regions(scan: Scan, influences: csr_array) -> np.ndarray:
     """(region,): those whose noise is known, since neither they nor their strong parents are empty."""
+    if scan.present.all():
+        return scan.present
     return scan.present & (abs(influences) @ ~scan.present < STRONG_PARENT)
 
 
@@ -72,8 +74,9 @@ class _Moments(NamedTuple):
 
 class _Model:
     def __init__(self, influences: np.ndarray) -> None:
-        self.targets, self.sources = np.nonzero(influences)
+        self.targets, self.sources = np.argwhere(influences).T.copy()
         self.weights, self.shape = influences[self.targets, self.sources], influences.shape
+        self.row_starts = np.searchsorted(self.targets, np.arange(len(influences) + 1))
 
     def steps(self, scans: Sequence[Scan], threaded: Map) -> np.ndarray:
         """(subject, edge): each subject's own gradient, against the pooled information."""
@@ -104,7 +107,7 @@ class _Model:
         return weights * scales[self.sources] / scales[self.targets]
 
     def _matrix(self, weights: np.ndarray) -> csr_array:
-        return csr_array((weights, (self.targets, self.sources)), shape=self.shape)
+        return csr_array((weights.astype(np.float32), self.sources, self.row_starts), shape=self.shape)
 
     def _moments(self, scan: Scan, influences: csr_array) -> _Moments:
         """The functions are u, one that levels off (for heavy tails), and an even one (for skew)."""
