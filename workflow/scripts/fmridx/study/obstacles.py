@@ -43,7 +43,8 @@ def check_own_parts(analysis: Analysis, subjects: list[str]) -> None:
     if "own" in analysis.settings:
         load("predictions.learners.own:candidates")(analysis)
     if analysis.uses(Material.TABLE):
-        load("sources.reading.feature_table:read_feature_table")(analysis.settings["table"], subjects)
+        targets = [analysis.target] if analysis.target else []
+        load("sources.reading.feature_table:read_feature_table")(analysis.settings["table"], subjects, targets)
 
 
 def _lacking(analysis: Analysis, name: str, facts: Facts) -> str:

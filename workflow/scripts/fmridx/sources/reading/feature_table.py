@@ -92,9 +92,8 @@ def _check_is_feature(table: Table, heading: str, ids: str, targets: Sequence[st
         raise InputError(formula_problem(f"{table.path}, header", heading))
     if bare(heading) in map(bare, [*DIAGNOSES, *targets]):
         raise InputError(f"{table.path}: {heading} is what is to be predicted, and would leak. Delete the column.")
-    texts, start = [row[heading] for row in table.rows.values()], 0.0
-    counts = len(texts) > 3 and (start := number(texts[0]) or 0) in (0, 1)
-    counts = counts and all(number(text) == start + i for i, text in enumerate(texts))
+    values = [number(row[heading]) for row in table.rows.values()]
+    counts = len(values) > 3 and values in (list(range(len(values))), list(range(1, len(values) + 1)))
     copies = all(subject_key(row[heading]) == subject_key(row[ids]) for row in table.rows.values())
     if counts or copies or bare(heading) in map(bare, [*SUBJECT_HEADINGS, "index", "Unnamed: 0"]):
         raise InputError(
