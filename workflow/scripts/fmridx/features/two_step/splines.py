@@ -131,15 +131,15 @@ def convolve_histograms(
 def read_field(positions: np.ndarray, first: np.ndarray, bounds: np.ndarray, field: np.ndarray) -> float:
     """Sum the field, extended linearly, at (subject, edge) `positions`, which become its slopes."""
     total = 0.0
-    for row in positions:
-        for e in range(len(row)):
-            position = row[e] - first[e]
+    for e in range(len(first)):
+        for i in range(len(positions)):
+            position = positions[i, e] - first[e]
             inside = min(max(position, 1.0), bounds[e + 1] - bounds[e] - 3.0)
             g, f = bounds[e] + int(inside) - 1, inside - int(inside)
             value = slope = 0.0
             for k in range(4):
                 value += _weight(k, f) * field[np.uint64(g + k)]
                 slope += _weight_slope(k, f) * field[np.uint64(g + k)]
-            row[e] = slope
+            positions[i, e] = slope
             total += value + slope * (position - inside)
     return total
