@@ -28,7 +28,8 @@ def for_one(
     variances = np.sum(demixing @ correlation * demixing, axis=1) + SMALLEST_VARIANCE
 
     def inverse(parents: np.ndarray, variance: float, row: slice) -> np.ndarray:
-        block = correlation[parents][:, parents] / variance + np.diag(ridge[row] + DAMPING)
+        block = correlation.compress(parents, axis=0).compress(parents, axis=1) / variance
+        block.flat[:: len(block) + 1] += ridge[row] + DAMPING
         return np.linalg.inv(block).astype(weights.dtype)
 
     inverses = list(threaded(inverse, edges.skeleton, variances, edges.rows))

@@ -12,6 +12,7 @@ LATTICE = 0.01  # half the width of the smoothed corner
 MARGIN = 20  # lattice steps beyond which the smoothed absolute value is straight
 SQUARINGS = 7
 FREE_RADIUS = 0.95
+EXPLODED = 1e8  # a power this large counts as unstable, before its square overflows float32
 
 
 def smooth_abs(w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -84,23 +85,19 @@ def instability(influences: np.ndarray) -> tuple[float, np.ndarray]:
 
     It is 0 up to r = 0.95 and infinite from r = 1.
     """
-    powers: list[np.ndarray] = []
-    norms: list[float] = []
-    power, log_bound = influences, 0.0
+    powers = [influences]  # B, B², B⁴, ...
     for k in range(SQUARINGS + 1):
-        if k:
-            power = powers[-1] @ powers[-1]
-        norm = float(np.linalg.norm(power))
-        if norm == 0 or (log_bound := log_bound + np.log(norm) / 2**k) <= np.log(FREE_RADIUS):
+        norm = float(np.vdot(powers[k], powers[k])) ** 0.5
+        bound = norm ** (1 / 2**k)
+        if bound <= FREE_RADIUS:
             return 0.0, np.zeros_like(influences)  # higher powers can only lower the bound
-        powers.append(power / norm)
-        norms.append(norm)
-    bound = float(np.exp(log_bound))
-    if bound >= 1:
-        return np.inf, np.zeros_like(influences)
-    gradient = powers[-1] / norms[-1]  # of log ‖B^128‖, carried back through the squarings
-    for power, norm in zip(powers[-2::-1], norms[-2::-1], strict=True):
-        gradient = (gradient @ power.T + power.T @ gradient) / norm
+        if not norm < (EXPLODED if k < SQUARINGS else 1):
+            return np.inf, np.zeros_like(influences)
+        if k < SQUARINGS:
+            powers.append(powers[k] @ powers[k])
+    gradient = powers.pop() / norm**2  # of log ‖B^128‖, carried back through the squarings
+    for power in reversed(powers):
+        gradient = gradient @ power.T + power.T @ gradient
     odds = (bound - FREE_RADIUS) / (1 - bound)
     slope = odds * (2 + odds)
     return (bound - FREE_RADIUS) * odds, slope * bound / 2**SQUARINGS * gradient
