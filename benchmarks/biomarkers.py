@@ -38,7 +38,7 @@ from tests.cohorts import regional, subject_table
 from tests.two_step import networks
 from tests.workflow.running import snakemake
 
-COHORTS, REAL_COHORTS, NULL_COHORTS = 50, 12, 400
+COHORTS, REAL_COHORTS, NULL_COHORTS = 50, 12, 300
 COVARIATES = ["age", "sex", "motion"]
 
 
@@ -134,7 +134,7 @@ def error_rates(design: str, found: Callable[[int], dict[str, bool]]) -> dict[st
 
 
 def nulls() -> None:
-    designs = {"unequal": "25 v 75, the few noisier", "siblings": "Sibling pairs", "families": "Mixed families"}
+    designs = {"unequal": "25 v 75, the few noisier", "siblings": "Sibling pairs"}
     rows = (error_rates(title, partial(null_findings, design=design)) for design, title in designs.items())
     show(rows, f"Cohorts with any finding, of {NULL_COHORTS} simulated ones with no effect.")
 

@@ -16,7 +16,7 @@ from fmridx.stats.ttest import two_sided_p
 from fmridx.stats.welch import Design, Welch, z_score
 from fmridx.threads import parallel, progress
 
-SUBJECTS_PER_TERM = 4
+SUBJECTS_PER_TERM = 10
 _SHUFFLES_AT_ONCE, _COLUMNS_AT_ONCE = 500, 256
 
 

@@ -1,5 +1,8 @@
 """Edges and maps on a glass brain."""
 
+from collections import defaultdict
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import nibabel as nib
@@ -9,7 +12,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyArrowPatch
+from matplotlib.patches import FancyArrowPatch, PathPatch
+from matplotlib.path import Path
+from matplotlib.transforms import IdentityTransform
 from nilearn.plotting.glass_brain import plot_brain_schematics
 
 from fmridx.presentation.style import ENHANCED, GREY, REDUCED, message, new_figure
@@ -101,8 +106,23 @@ def map_figure(maps: dict[str, nib.Nifti1Image], title: str) -> Figure:
     return figure
 
 
+@cache
+def _schematic(view: str) -> tuple[dict[tuple[Any, float], Path], tuple[float, ...]]:
+    """nilearn's outline as one path for each colour and width, and its bounds. Its many patches are slow to draw."""
+    patches: list[PathPatch] = []
+    recorder = SimpleNamespace(get_facecolor=lambda: "white", transData=IdentityTransform(), add_patch=patches.append)
+    bounds, alike = plot_brain_schematics(recorder, view, alpha=0.45), defaultdict(list)
+    for patch in patches:
+        alike[patch.get_edgecolor(), patch.get_linewidth()].append(
+            patch.get_transform().transform_path(patch.get_path())
+        )
+    return {look: Path.make_compound_path(*paths) for look, paths in alike.items()}, bounds
+
+
 def _outline(axes: Any, view: str, title: str) -> None:
-    left, right, bottom, top = plot_brain_schematics(axes, view, alpha=0.45, zorder=2)
+    lines, (left, right, bottom, top) = _schematic(view)
+    for (colour, width), path in lines.items():
+        axes.add_artist(PathPatch(path, facecolor="none", edgecolor=colour, linewidth=width, zorder=2))
     axes.set(xlim=(left - 3, right + 3), ylim=(bottom - 3, top + 3), aspect="equal", title=title)
     axes.set_axis_off()
     if view != "x":

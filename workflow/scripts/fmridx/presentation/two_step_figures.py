@@ -40,7 +40,7 @@ def figures(
         seed_figure = message(f"No region's name starts with {seed_region}. Set `biomarkers.seed_region`.", "Figure 4")
     return [
         _matrices(signs, sites),
-        edge_figure(edges, regions, "Figure 2. Influences that differ at every site"),
+        edge_figure(edges, regions, "Figure 2. Influences that differ at every site (unadjusted, not localised)"),
         _counts(counts),
         seed_figure,
         edge_figure(between[between["change"] == "enhanced"], regions, "Figure 5. Consistently enhanced influences"),
@@ -50,7 +50,9 @@ def figures(
 
 def _matrices(signs: Mapping[str, np.ndarray], sites: list[str]) -> Figure:
     features = list(NAMES)[:4]
-    figure = new_figure(10, 0.9 + 2.3 * len(sites), "Figure 1. Influences that differ between the groups, p < 0.05")
+    figure = new_figure(
+        10, 0.9 + 2.3 * len(sites), "Figure 1. Influences that differ between the groups, unadjusted p < 0.05"
+    )
     grid = figure.subplots(len(sites), len(features), squeeze=False, sharex=True, sharey=True)
     for (row, column), axes in np.ndenumerate(grid):
         matrix = signs[features[column]][row]

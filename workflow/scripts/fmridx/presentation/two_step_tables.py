@@ -7,6 +7,10 @@ import pandas as pd
 from fmridx.presentation.published import Sites, beside, interleaved, published, published_accuracy
 from fmridx.presentation.tables import save_table
 
+PAPERS_TESTS = (
+    "These are the paper's t-tests, which adjust for nothing and do not localise: a change in one influence also "
+    "shows in its neighbours."
+)
 METRICS = ["accuracy", "specificity", "sensitivity"]
 ACCURACY_TABLES = {
     1: (["causal", "correlation", "partial_correlation"], "Accuracy within each site"),
@@ -37,9 +41,8 @@ def edge_table(folder: Path, edges: pd.DataFrame, with_published: bool, origin: 
         table = table.merge(published("two-step-edges").assign(published=True), how="outer")
         table[["found", "published"]] = table[["found", "published"]].notna()
         table = table.sort_values(["change", "found"], ascending=[True, False], kind="stable")
-    save_table(
-        folder / "table4", table, f"Table 4. Influences that differ the same way at every site, p < 0.05. {origin}"
-    )
+    caption = f"Table 4. Influences that differ the same way at every site, p < 0.05. {PAPERS_TESTS} {origin}"
+    save_table(folder / "table4", table, caption)
 
 
 def consistent_table(folder: Path, scores: pd.DataFrame, sites: Sites, origin: str) -> None:
@@ -65,7 +68,7 @@ def graph_tables(folder: Path, tests: pd.DataFrame, sites: Sites, origin: str) -
         wide = cells.pivot(index=["measure", "site"], columns="threshold", values="cell").rename(
             columns="{:.2f}".format
         )
-        caption = f"Table {number}. {title}, by threshold. Published values are in brackets. {origin}"
+        caption = f"Table {number}. {title}, by threshold, from unadjusted t-tests. Published values are in brackets. {origin}"
         save_table(folder / f"table{number}", table, caption, wide.reset_index())
 
 

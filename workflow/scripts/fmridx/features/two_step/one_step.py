@@ -17,7 +17,7 @@ from fmridx.features.two_step.scans import Scan, checked_scans, in_canonical_ord
 from fmridx.features.two_step.structure import mended_graph
 from fmridx.threads import Map, parallel
 
-POLISHING_STEPS = 2
+POLISHING_STEPS = 3
 LONGEST_STEP = 0.2
 DAMPING = 0.04  # for each parent: with many, and nearly Gaussian noise, some mixtures of edges hold no information
 STRONG_PARENT = 0.15

@@ -62,7 +62,9 @@ class _Search:
         self.weakest = max(WEAKEST, LEAST_Z / np.sqrt(self.joined.shape[1]))
         self.correlation = pooled_correlation(scans) + RIDGE * np.eye(len(graph))
         self.graph, self.two_way = graph.copy(), graph & graph.T  # covariance alone may not show a two-way pair
-        self.demixing, self.mixing = np.eye(len(graph)), np.eye(len(graph))
+        shared = self.two_way * self.correlation / np.maximum(self.two_way.sum(axis=1, keepdims=True), 1)
+        self.demixing = np.eye(len(graph)) - shared / 2  # so such a pair starts even, and stays so unless it shows
+        self.mixing = np.linalg.inv(self.demixing)
 
     def refit(self) -> None:
         for region in range(len(self.graph)):
@@ -111,9 +113,9 @@ class _Search:
             array[:] = saved
 
     def _children(self, region: int) -> np.ndarray:
-        """Those whose edge may be turned: it is one-way, not weak, and in a sparse part of the graph."""
+        """Those whose edge may be turned: it is not weak, not in a known two-way pair, and where the graph is sparse."""
         strong = np.abs(self.demixing[:, region]) > WEAKEST_TURNED * np.diag(self.demixing)
-        children = np.flatnonzero(strong & self.graph[:, region] & ~self.graph[region])
+        children = np.flatnonzero(strong & self.graph[:, region] & ~self.two_way[region])
         return children[self.graph[children].sum(axis=1) + self.graph[region].sum() <= SPARSE]
 
     def _turned(self, target: int, source: int, shapes: np.ndarray) -> _Turn:
