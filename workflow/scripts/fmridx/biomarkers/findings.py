@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import ndtri
+from scipy.stats import mannwhitneyu
 
 from fmridx.biomarkers.consistency import FEATURES, INFLUENCES, Site, significant_signs
 from fmridx.biomarkers.group_test import GroupTest, nuisance
@@ -116,7 +117,11 @@ def _from_seed(reduced: csr_array, enhanced: csr_array, from_seed: np.ndarray) -
 
 
 def _longer(reduced: csr_array, enhanced: csr_array, lengths: np.ndarray) -> tuple[str, float]:
-    """Mann and Whitney's z, which only shuffling can judge: edges that share subjects are not independent."""
+    """Mann and Whitney's test, with the larger of its own p and that of shuffles.
+
+    Its own takes edges to be independent, and they are not. But where shuffles leave next to no consistent edge,
+    merely having some would beat them.
+    """
     far, near = (
         [own[~np.isnan(own)] for own in np.split(lengths[edges.indices], edges.indptr[1:-1])]
         for edges in (reduced, enhanced)
@@ -130,7 +135,8 @@ def _longer(reduced: csr_array, enhanced: csr_array, lengths: np.ndarray) -> tup
         return (wins - pairs / 2) / np.sqrt(max(pairs, 1) * (len(far) + len(near) + 1) / 12)
 
     medians = f"median {np.median(far[0]):.0f} mm reduced, {np.median(near[0]):.0f} mm enhanced"
-    return medians, _p(np.array(list(map(z, far, near))))
+    own = mannwhitneyu(far[0], near[0], alternative="greater").pvalue
+    return medians, max(own, _p(np.array(list(map(z, far, near)))))
 
 
 def _less_small_world(signs: dict[str, csr_array]) -> tuple[str, float]:

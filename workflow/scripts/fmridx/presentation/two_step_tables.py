@@ -68,7 +68,7 @@ def graph_tables(folder: Path, tests: pd.DataFrame, sites: Sites, origin: str) -
         wide = cells.pivot(index=["measure", "site"], columns="threshold", values="cell").rename(
             columns="{:.2f}".format
         )
-        caption = f"Table {number}. {title}, by threshold, from unadjusted t-tests. Published values are in brackets. {origin}"
+        caption = f"Table {number}. {title}, unadjusted, by threshold. Published values are in brackets. {origin}"
         save_table(folder / f"table{number}", table, caption, wide.reset_index())
 
 

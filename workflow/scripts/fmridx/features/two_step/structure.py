@@ -113,7 +113,7 @@ class _Search:
             array[:] = saved
 
     def _children(self, region: int) -> np.ndarray:
-        """Those whose edge may be turned: it is not weak, not in a known two-way pair, and where the graph is sparse."""
+        """Those whose edge may be turned: not weak, not in a known two-way pair, and where the graph is sparse."""
         strong = np.abs(self.demixing[:, region]) > WEAKEST_TURNED * np.diag(self.demixing)
         children = np.flatnonzero(strong & self.graph[:, region] & ~self.two_way[region])
         return children[self.graph[children].sum(axis=1) + self.graph[region].sum() <= SPARSE]
