@@ -30,16 +30,18 @@ def title(name: str) -> str:
 
 def terms(subjects: pd.DataFrame, name: str) -> np.ndarray:
     """(subject, term) for one column: itself and, if it is a number of many values, its square and its rank."""
+    varied = "empty_labels" if name == "empty_regions" and "empty_labels" in subjects else name
+    if varied not in subjects or subjects[varied].nunique(dropna=False) < 2:
+        return np.zeros((len(subjects), 0))
     encoded = encode(subjects, [name])
     columns = [encoded.to_numpy()]
-    if name in encoded and encoded[name].nunique() > 2:
-        values = encoded[name] - encoded[name].mean()
-        columns += [values**2, values.rank()]
-    missing = encoded.isna().any(axis=1).to_numpy(float)
+    if name in encoded and (values := encoded[name]).nunique() > 2:
+        columns += [(columns[0] - np.nanmean(columns[0])) ** 2, values.rank()]
+    missing = 1.0 * np.isnan(columns[0]).any(axis=1)
     # Being unknown may mark a batch of scans. But a covariate that only one group was asked for is no confound.
-    if name == "tr" or abs(cosine(missing - missing.mean(), _centred_labels(subjects))) < 0.9:
+    if name == "tr" or not missing.any() or abs(cosine(missing - missing.mean(), _centred_labels(subjects))) < 0.9:
         columns.append(missing)
-    if name == "empty_regions" and "empty_labels" in subjects:
+    if varied == "empty_labels":
         empty = subjects["empty_labels"].fillna("").astype(str).str.get_dummies(" ")
         columns.append(empty[empty.sum().nlargest(COMMONEST).index].to_numpy(float))
     return _varying(np.column_stack(columns))
@@ -87,6 +89,8 @@ def dependence(
 
     A family counts as one subject.
     """
+    if not tested.size:
+        return 0.0, np.nan
     sites, given = site_numbers(subjects), np.zeros((len(values), 0)) if given is None else given
     small, large = basis(given, sites), basis(np.column_stack([given, tested]), sites)
     before, after = ((beyond(values, space, sites) ** 2).sum() for space in (small, large))

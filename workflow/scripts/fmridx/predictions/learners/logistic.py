@@ -12,13 +12,14 @@ from fmridx.stats.ranks import auc
 from fmridx.stats.sites import balancing_weights, site_numbers
 
 PENALTIES = np.array([1.0, 10.0, 100.0])  # C, for features scaled to a mean squared length of 1
-BATCH = 16  # labellings solved together
+BATCH = 3000  # labellings times subjects that are solved together, so that they stay in the processor's cache
 
 
 class Logistic(KernelLearner):
     def tune(self, kernel: np.ndarray, labellings: np.ndarray, subjects: pd.DataFrame) -> Tuned:
         sites, folds = site_numbers(subjects), inner_folds(labellings, INNER_FOLDS, subjects["family"].to_numpy())
-        batches = [slice(first, first + BATCH) for first in range(0, len(labellings), BATCH)]
+        size = max(BATCH // len(kernel), 8)
+        batches = [slice(first, first + size) for first in range(0, len(labellings), size)]
         solver = DualLogistic(kernel + 1)  # the 1 is the intercept
         tuned = [_tune(solver, labellings[batch], folds[batch], sites) for batch in batches]
         return Tuned(*map(np.concatenate, zip(*tuned, strict=True)))
