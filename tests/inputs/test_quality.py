@@ -2,25 +2,10 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 from scipy import stats
 
-from fmridx.cohort.quality import motion_dependence, participants_table, region_coverage
+from fmridx.cohort.quality import motion_dependence, region_coverage
 from tests.inputs.synthetic import series
-
-
-def test_the_participants_table():
-    age = np.random.default_rng(0).normal(20, 3, 20) + np.repeat([4, 0], 10)
-    age[0] = np.nan
-    sex = ["male"] * 8 + ["female"] * 9 + ["male", "male", ""]
-    columns = {"label": np.repeat([1.0, 0], 10), "age": age, "sex": sex, "motion": np.nan, "site": list("abcd") * 5}
-    subjects = pd.DataFrame(columns)
-    table = participants_table(subjects, ["age", "sex", "motion", "absent"]).set_index("variable")
-    assert list(table.index) == ["n", "age", "sex", "site"] and list(table["missing"]) == ["0", "1", "1", "0"]
-    assert table["p"]["age"] == pytest.approx(stats.ttest_ind(age[1:10], age[10:], equal_var=False).pvalue)
-    assert table["p"]["sex"] == pytest.approx(stats.fisher_exact([[8, 2], [2, 7]]).pvalue)
-    assert table["patients"]["sex"] == "female: 2, male: 8" and table["test"]["site"] == "chi-squared"
-    assert participants_table(subjects.assign(label=np.nan), ["age", "sex"])["p"].isna().all()
 
 
 def test_coverage_and_motion_dependence():

@@ -132,7 +132,11 @@ def many_tiny_uneven_sites(rng):
 
 
 def own_estimator_that_learns_the_site(rng):
-    return uneven_sites(rng) | {"classifier": RidgeClassifier(100), "permutations": 19, "kfold": {"folds": 3, "repeats": 1}}
+    return uneven_sites(rng) | {
+        "classifier": RidgeClassifier(100),
+        "permutations": 19,
+        "kfold": {"folds": 3, "repeats": 1},
+    }
 
 
 def a_number_from_noise(rng):
@@ -165,6 +169,11 @@ NO_EFFECT = [
     *(features_follow_motion, features_follow_motion_faintly, lengths_differ, stated_trs_differ),
     *(patients_lack_two_regions, each_group_lacks_another_region, age_matters_by_sex, age_matters_by_site),
     *(a_threshold_of_motion, a_batch_with_unknown_motion, sibling_pairs, many_tiny_uneven_sites),
-    *(own_estimator_that_learns_the_site, a_number_from_noise, a_number_that_differs_by_site, a_number_that_follows_motion),
+    *(
+        own_estimator_that_learns_the_site,
+        a_number_from_noise,
+        a_number_that_differs_by_site,
+        a_number_that_follows_motion,
+    ),
 ]
 TRUE_EFFECT = [a_true_effect, a_true_effect_and_an_idle_gap_in_motion]

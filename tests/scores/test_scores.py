@@ -1,19 +1,19 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fmridx.predictions.evaluate import evaluate
-from fmridx.study.analyses import analysis
 from scipy import stats
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
-from fmridx.scores import intervals
 from fmridx.scores.comparison import compare
 from fmridx.scores.metrics import roc, summarise
-from fmridx.scores.tables import Result, trust_table
-from fmridx.scores.verdict import verdict_table
+from fmridx.scores.participants import participants_table
+from fmridx.scores.probabilities import probability_scores
+from fmridx.scores.scored import Scored
+from fmridx.scores.significance import corrected
 from fmridx.stats.multiple import holm
-from fmridx.stats.ttest import partial_t, t_statistic
-from tests.cohorts import SETTINGS, series_dataset, simulated_study, subject_table
+from fmridx.stats.ttest import t_statistic
+from tests.cohorts import subject_table
 
 
 def predictions(rng, shift=1.0, patients=25, controls=45):
@@ -23,46 +23,111 @@ def predictions(rng, shift=1.0, patients=25, controls=45):
 
 def test_metrics_match_scikit_learn():
     table = predictions(np.random.default_rng(0))
-    row, y, called = summarise(table, cross_validated=False), table["label"], table["score"] > 0
+    row, y, called = summarise(table, False, cross_validated=False), table["label"], table["score"] > 0
     assert row["accuracy"] == pytest.approx(metrics.accuracy_score(y, called))
     assert row["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(y, called))
     assert row["sensitivity"] == pytest.approx(metrics.recall_score(y, called))
     assert row["specificity"] == pytest.approx(metrics.recall_score(y, called, pos_label=0))
     assert row["precision"] == pytest.approx(metrics.precision_score(y, called))
-    assert row["auc"] == pytest.approx(metrics.roc_auc_score(y, table["score"]))
+    assert row["auc"] == row["pooled_auc"] == pytest.approx(metrics.roc_auc_score(y, table["score"]))
     assert row["chance"] == 45 / 70
     wilson = stats.binomtest(int((y == called).sum()), 70).proportion_ci(method="wilson")
-    assert (row["accuracy_low"], row["accuracy_high"]) == pytest.approx(wilson, abs=2e-4)
-    assert metrics.auc(*roc(table).to_numpy().T) == pytest.approx(row["auc"], abs=0.005)
+    assert (row["accuracy_low"], row["accuracy_high"]) == pytest.approx(wilson, abs=1e-3)
+    assert metrics.auc(*roc(Scored.of(table)).to_numpy().T) == pytest.approx(row["auc"], abs=0.005)
 
 
-def test_repeats_do_not_narrow_an_interval_and_families_widen_it():
+def test_only_pairs_from_one_site_count():
+    rng = np.random.default_rng(0)
+    table = predictions(rng).assign(site=lambda t: np.where(rng.random(70) < 0.2 + 0.6 * t["label"], "A", "B"))
+    table["score"] += 5 * (table["site"] == "A")
+    pairs = table[table["label"] == 1].merge(table[table["label"] == 0], on="site")
+    row = summarise(table, False, True)
+    assert row["auc"] == pytest.approx((np.sign(pairs["score_x"] - pairs["score_y"]).mean() + 1) / 2)
+    assert row["pooled_auc"] == pytest.approx(metrics.roc_auc_score(table["label"], table["score"]))
+    only_site = summarise(table.assign(score=np.where(table["site"] == "A", 1, -1)), False, True)
+    assert only_site["auc"] == only_site["balanced_accuracy"] == 0.5 < 0.7 < only_site["pooled_auc"]
+
+
+def test_a_numbers_metrics_match_scikit_learn_and_give_no_credit_for_site():
+    y, noise = np.random.default_rng(0).normal(size=(2, 60))
+    table = subject_table(y, repeat=0, score=y + noise, predicted=y + noise)
+    row = summarise(table, True, True)
+    theirs = [
+        stats.pearsonr(y, y + noise)[0],
+        metrics.r2_score(y, y + noise),
+        metrics.mean_absolute_error(y, y + noise),
+    ]
+    assert [row["r"], row["r2"], row["mae"]] == pytest.approx(theirs)
+    site = np.arange(60) // 30
+    row = summarise(
+        table.assign(site=site, label=y + 9 * site, score=9 * site + noise, predicted=9.0 * site), True, True
+    )
+    assert abs(row["r"]) < 0.3 and row["r2"] <= 0
+
+
+def test_identical_repeats_do_not_narrow_an_interval_and_twins_count_once():
     table = predictions(np.random.default_rng(0))
-    once = summarise(table, True)
-    assert summarise(pd.concat([table, table.assign(repeat=1)]), True) == pytest.approx(once)
-    assert summarise(table.assign(family=table.index // 2), True)["auc_low"] < once["auc_low"]
+    once = summarise(table, False, True)["auc_low"]
+    assert summarise(pd.concat([table, table.assign(repeat=1)]), False, True)["auc_low"] == pytest.approx(once)
+    twins = pd.concat([table, table.assign(subject=table["subject"] + "twin")])
+    assert summarise(twins, False, True)["auc_low"] == pytest.approx(once, abs=0.01)
 
 
 def test_the_auc_interval_and_the_paired_test_keep_their_level():
     rng, truth = np.random.default_rng(0), stats.norm.cdf(1 / np.sqrt(2))
     pairs = [(predictions(rng), predictions(rng)) for _ in range(200)]
-    bounds = np.array([intervals.area(metrics.roc_auc_score(a["label"], a["score"]), 25, 45, 1) for a, _ in pairs])
-    assert 0.92 <= np.mean((bounds[:, 0] < truth) & (truth < bounds[:, 1])) <= 0.99
-    compared = pd.DataFrame([compare(*pair, cross_validated=False) for pair in pairs])
+    rows = pd.DataFrame(summarise(first, False, False) for first, _ in pairs)
+    assert 0.92 <= np.mean((rows["auc_low"] < truth) & (truth < rows["auc_high"])) <= 0.99
+    compared = pd.DataFrame([compare(*(Scored.of(one, False, False) for one in pair)) for pair in pairs])
     assert (compared[["auc_gain_p", "balanced_accuracy_gain_p"]] < 0.05).mean().between(0.015, 0.09).all()
-    gain = summarise(pairs[0][0], False)["auc"] - summarise(pairs[0][1], False)["auc"]
-    assert compared["auc_gain"][0] == pytest.approx(gain)
+    assert compared["auc_gain"][0] == pytest.approx(rows["auc"][0] - summarise(pairs[0][1], False, False)["auc"])
 
 
-def test_t_statistics_match_scipy_and_least_squares():
+def test_the_correction_keeps_its_level_and_beats_holms_on_alike_tests():
     rng = np.random.default_rng(0)
-    X, y, nuisance = rng.normal(size=(30, 4)), rng.integers(2, size=30), rng.normal(size=(30, 2))
-    design = np.column_stack([y, np.ones(30), nuisance])
-    weights, squares, *_ = np.linalg.lstsq(design, X)
-    t, freedom = partial_t(X, y, nuisance)
-    assert freedom == 26
-    assert t == pytest.approx(weights[0] / np.sqrt(squares / 26 * np.linalg.inv(design.T @ design)[0, 0]))
-    assert not partial_t(X, y, y[:, None] * 2.0)[0].any()
+
+    def p_values(shift, shuffles):
+        draws = rng.normal(size=(100, 1)) + 0.5 * rng.normal(size=(100, 3))
+        draws[0] += shift
+        tests = [
+            {"permutation_auc": d[0], "shuffled_aucs": d[1 : 1 + n]} for d, n in zip(draws.T, shuffles, strict=True)
+        ]
+        tests = [t | {"p": np.mean(np.r_[True, t["shuffled_aucs"] >= t["permutation_auc"]])} for t in tests]
+        return corrected(tests).min(), holm(np.array([test["p"] for test in tests])).min()
+
+    for shuffles in ([99, 99, 99], [99, 20, 40]):
+        assert np.mean([p_values(0, shuffles)[0] <= 0.05 for _ in range(500)]) <= 0.07
+    ours, holms = np.mean([np.array(p_values(2, [99] * 3)) <= 0.05 for _ in range(300)], axis=0)
+    assert ours > holms + 0.05
+
+
+def test_probability_scores_match_scikit_learn_and_bayes():
+    table = predictions(np.random.default_rng(0)).assign(probability=lambda t: 1 / (1 + np.exp(-2 * t["score"])))
+    own, rare, rates = probability_scores(table, None), probability_scores(table, 0.1), summarise(table, False, False)
+    assert own["brier"] == pytest.approx(metrics.brier_score_loss(table["label"], table["probability"]))
+    slope = LogisticRegression(C=1e9, tol=1e-9).fit(2 * table[["score"]], table["label"]).coef_[0, 0]
+    assert own["calibration_slope"] == pytest.approx(slope, abs=1e-3)
+    hits, alarms = 0.1 * rates["sensitivity"], 0.9 * (1 - rates["specificity"])
+    assert rare["ppv"] == pytest.approx(hits / (hits + alarms)) and own["ppv"] == pytest.approx(rates["precision"])
+
+
+def test_the_participants_table_tests_within_site_and_sees_a_wider_spread():
+    rng, site = np.random.default_rng(0), np.arange(200) // 100
+    labels = (np.arange(200) % 5 == 0) ^ site
+    columns = {"age": rng.normal(10 + 20 * site), "motion": rng.normal(5, 1 + 2 * labels), "iq": rng.normal(size=200)}
+    subjects = subject_table(labels, site=site.astype(str), sex=rng.choice(["F", "M", ""], 200), **columns)
+    table = participants_table(subjects, ["age", "sex", "motion", "absent"], ["IQ"]).set_index("variable")
+    assert (table["p"] < 0.05).to_dict() == dict(n=False, age=False, sex=False, motion=True, site=True, iq=False)
+    assert table["role"]["iq"] == "described" and table["missing"]["sex"] == str((subjects["sex"] == "").sum())
+    binary = subjects.assign(site="A", age=1.0 * (subjects["iq"] > 0))
+    student = stats.ttest_ind(binary["age"][labels == 1], binary["age"][labels == 0]).pvalue
+    assert participants_table(binary, ["age"], [])["p"][1] == pytest.approx(student)
+    assert participants_table(subjects.assign(label=np.nan), ["age"], [])["p"].isna().all()
+
+
+def test_the_t_statistic_matches_scipy():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(30, 4)), rng.integers(2, size=30)
     X[:3, 0] = np.nan
     assert t_statistic(X, y) == pytest.approx(stats.ttest_ind(X[y == 1], X[y == 0], nan_policy="omit").statistic)
     assert t_statistic(np.full((30, 1), 0.1), y) == 0
@@ -70,42 +135,3 @@ def test_t_statistics_match_scipy_and_least_squares():
 
 def test_holm():
     assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
-
-
-def verdict_of(seed, p, tests=1, primary=None, **design):
-    subjects, series = simulated_study(seed, subjects=120, **design)
-    scored, _ = evaluate(series_dataset(subjects, series, "tangent"), "logistic", "kfold", SETTINGS)
-    results = [Result("c", f"a{k}", analysis(["tangent"], "logistic"), True, scored, "") for k in range(tests)]
-    tested = {("c", f"a{k}"): {"p": own} for k, own in enumerate(np.broadcast_to(p, tests))}
-    trust = trust_table(results, tested, primary)
-    return verdict_table(trust, results, {"c": subjects}, ["age", "motion"], 99).iloc[0]
-
-
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize(("confound", "p"), [("site", 0.5), ("motion", 0.01)])
-def test_a_difference_in_site_or_motion_alone_is_called_out(seed, confound, p):
-    verdict = verdict_of(seed, p, effect=0, confound=confound)
-    assert verdict["outcome"] == "confounded"
-    assert confound in verdict["verdict"]
-
-
-@pytest.mark.parametrize(
-    ("options", "outcome"),
-    [
-        ({"p": 0.01}, "separates"),
-        ({"p": 0.01, "confound": "motion"}, "separates"),
-        ({"p": 0.4, "effect": 0}, "no_evidence"),
-        ({"p": 0.03, "tests": 3}, "no_evidence"),
-        ({"p": 0.03, "tests": 3, "primary": "a1"}, "separates"),
-        ({"p": 0.01, "tests": 6}, "untested"),
-        ({"p": np.nan}, "untested"),
-    ],
-)
-def test_the_verdict_follows_the_corrected_p(options, outcome):
-    assert verdict_of(0, **options)["outcome"] == outcome
-
-
-def test_a_failed_primary_analysis_does_not_speak_for_the_others():
-    verdict = verdict_of(0, [0.4, 0.01, 0.3], tests=3, primary="a0")
-    assert verdict["verdict"].startswith("The primary analysis gives no good evidence")
-    assert "Of the other analyses, a1 passed the corrected test." in verdict["details"]

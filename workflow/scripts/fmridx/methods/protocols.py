@@ -15,6 +15,7 @@ class Protocol:
     fits: Callable[[int, dict[str, Any]], int] = lambda n, settings: 10  # roughly, from the subjects and settings
     # For one fixed split, the partition that trains and the one that is scored. None for cross-validation.
     partitions: tuple[str, str] | None = None
+    new_site: bool = False  # it scores at sites that training never saw
     predicts: str = "predictions.held_out:predict_recipe"  # a function Recipe -> Predicted
 
 
@@ -28,13 +29,17 @@ PROTOCOLS = {
     ),
     "loo": Protocol("leave-one-out", "predictions.splits:leave_one_out", "leave-one-out", fits=lambda n, settings: n),
     "leave_site_out": Protocol(
-        "a new site", "predictions.splits:leave_site_out", "leaving out each site", fewest_sites=2
+        "a new site", "predictions.splits:leave_site_out", "leaving out each site", fewest_sites=2, new_site=True
     ),
     "holdout": Protocol(
         "holdout", "predictions.splits:fixed_split", "one fixed split", partitions=("train", "holdout")
     ),
     "transfer": Protocol(
-        "another cohort", "predictions.splits:fixed_split", "training on another cohort", partitions=("all", "all")
+        "another cohort",
+        "predictions.splits:fixed_split",
+        "training on another cohort",
+        partitions=("all", "all"),
+        new_site=True,
     ),
     "frozen": Protocol(
         "a frozen model",
@@ -42,6 +47,7 @@ PROTOCOLS = {
         "scoring them with a model that was frozen elsewhere",
         fits=lambda n, settings: 1,
         partitions=("all", "all"),
+        new_site=True,
         predicts="frozen.outside:predict_recipe",
     ),
 }

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fmridx.cohort.tables import read_subjects
+from fmridx.errors import InputError
 from fmridx.features.sets import Regional, feature_set
 from fmridx.features.store import load_by_subject, load_series
 from fmridx.methods.analysis import Analysis, Part, Recipe
@@ -18,6 +19,8 @@ from fmridx.sources.reading.cells import find_heading
 from fmridx.sources.reading.feature_table import read_feature_table
 from fmridx.stats.covariates import encode
 from fmridx.stats.scaling import impute, standardise
+
+TELLING = 10  # different values in a row, from which two equal rows must be one person's
 
 
 @dataclass
@@ -89,6 +92,8 @@ def make_dataset(analysis: Analysis, subjects: pd.DataFrame, materials: Material
         elif material is not Material.VOLUMES:
             table = materials.tables[name] if name in materials.tables else encode(subjects, analysis.covariates)
             data.features[name] = table.to_numpy(float)
+            if material is Material.TABLE:
+                _refuse_copied_rows(data.features[name], subjects)
             data.columns += [(name, str(column), "") for column in table]
         if material is Material.CAUSAL and analysis.refits:
             data.features[name] = _standardised_apart(data.features[name], (subjects["partition"] == "train").sum())
@@ -106,6 +111,16 @@ def with_target(subjects: pd.DataFrame, target: str | None) -> pd.DataFrame:
         return subjects
     column = find_heading(target, subjects)
     return subjects.assign(label=pd.to_numeric(subjects[column], errors="coerce") if column else np.nan)
+
+
+def _refuse_copied_rows(X: np.ndarray, subjects: pd.DataFrame) -> None:
+    """Two people do not share many measurements exactly, and one person under two IDs would train on themselves."""
+    first: dict[bytes, int] = {}
+    for row, values in enumerate(X):
+        other = first.setdefault(values.tobytes(), row)
+        pair = subjects.iloc[[other, row]] if other != row and len(np.unique(values)) >= TELLING else None
+        if pair is not None and pair["family"].nunique() > 1:
+            raise InputError(f"Subjects {' and '.join(pair['subject'])} have the same features. List each person once.")
 
 
 def _standardised_apart(X: np.ndarray, training: int) -> np.ndarray:

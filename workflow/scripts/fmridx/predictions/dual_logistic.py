@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-SETTLED = 0.02  # a fit ends once a step moves no subject's log odds by this much
+SETTLED = 0.01  # a fit ends once a step moves no subject's log odds by this much
 LONGEST_STEP = 3.0  # in log odds, within which a quadratic is a fair guide
 
 _dot = partial(np.einsum, "ij,ij->i")

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from fmridx.methods.protocols import PROTOCOLS
 from fmridx.scores.outcome import Finding
 from fmridx.scores.power import POWER, power
 from fmridx.scores.scored import CHANCE
@@ -14,7 +15,6 @@ VERDICTS = ["cohort", "data", "outcome", "analysis", "verdict", "details", "targ
 CHECKS = ["cohort", "target", "check", "status", "reason"]
 POWERS = ["cohort", "analysis", "target", "n", "detectable", "stated_effect", "subjects_needed"]
 UNSCORED = {"outcome": "unscored", "verdict": "No analysis scored both patients and controls in this cohort."}
-ELSEWHERE = ("leave_site_out", "transfer", "frozen")  # the protocols that score at a site that training never saw
 
 
 class Check(NamedTuple):
@@ -54,7 +54,10 @@ def check_rows(verdict: Verdict, variants: pd.DataFrame, sizes: dict[str, Any]) 
 def _better_than_chance(verdict: Verdict) -> Check:
     if verdict.finding.outcome == "untested" or pd.isna(verdict.row["p"]):
         return Check(None, verdict.headline)
-    return Check(bool(verdict.row["p_corrected"] <= LEVEL + 1e-12), verdict.score_sentence)
+    return Check(
+        bool(verdict.row["p_corrected"] <= LEVEL + 1e-12) and verdict.finding is not Finding.UNSTEADY,
+        verdict.score_sentence,
+    )
 
 
 def _beyond_confounds(verdict: Verdict) -> Check:
@@ -74,7 +77,9 @@ def _beyond_confounds(verdict: Verdict) -> Check:
 def _at_new_site(verdict: Verdict) -> Check:
     rows, row, metric = verdict.rows, verdict.row, verdict.lead.scored.metric
     same = (rows["features"] == row["features"]) & (rows["classifier"] == row["classifier"])
-    elsewhere = rows[same & rows["protocol"].isin(ELSEWHERE)].dropna(subset=metric)
+    elsewhere = rows[
+        same & rows["protocol"].isin([name for name, protocol in PROTOCOLS.items() if protocol.new_site])
+    ].dropna(subset=metric)
     if elsewhere.empty:
         return Check(None, "No model was scored at a site that it had not seen.")
     there = elsewhere.loc[row.name] if row.name in elsewhere.index else elsewhere.iloc[0]

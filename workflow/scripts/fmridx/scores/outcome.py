@@ -4,6 +4,7 @@ from enum import Enum
 
 import pandas as pd
 
+from fmridx.methods.protocols import PROTOCOLS
 from fmridx.scores.confounds import Confounds
 from fmridx.stats import LEVEL
 
@@ -21,6 +22,7 @@ class Finding(Enum):
     NO_TEST = "untested", "no permutation test was run"
     TOO_FEW_SHUFFLES = "untested", "the shuffles were too few to reach the level"
     ENTANGLED = "no_evidence", "the scores beat chance, but not clearly once the covariates are allowed for"
+    UNSTEADY = "no_evidence", "the scores beat shuffled labels, but may only reflect effects peculiar to each site"
     SEPARATES = "separates", "the scores beat chance, and the covariates do not account for it"
     NOTHING = "no_evidence", "the scores do not beat chance"
 
@@ -42,7 +44,7 @@ def decide(row: pd.Series, confounds: Confounds | None) -> Finding:
     if significant:
         follows = bool({*confounds.followed} - {"site"}) or confounds.follows_together
         if survives or (confounds.kept >= UNTOUCHED and not {*suspects} - {"site"}):
-            return Finding.SEPARATES
+            return Finding.UNSTEADY if _unsteady(row) else Finding.SEPARATES
         return Finding.FOLLOWS if follows else Finding.ENTANGLED
     if row["shuffles"] == 0:
         return Finding.CANNOT_SHUFFLE
@@ -52,3 +54,10 @@ def decide(row: pd.Series, confounds: Confounds | None) -> Finding:
         return Finding.NO_TEST
     at_the_floor = row["p"] <= 1.001 / (row["shuffles"] + 1)
     return Finding.TOO_FEW_SHUFFLES if at_the_floor else Finding.NOTHING
+
+
+def _unsteady(row: pd.Series) -> bool:
+    """Where each site has an effect of its own, leaving sites out varies more than shuffled labels show. So there
+    the interval has to exclude chance too."""
+    protocol = PROTOCOLS[row["protocol"]]
+    return protocol.new_site and not protocol.partitions and (row["r_low"] <= 0 or row["auc_low"] <= 0.5)

@@ -84,7 +84,7 @@ def corrected(tests: list[Test]) -> np.ndarray:
         z = (values - values.mean()) / (values.std() or 1)
         observed[number] = z[0]
         nulls.append(z[1:])
-    table, result, so_far = pd.DataFrame(nulls).to_numpy(), np.empty(len(tests)), 0.0
+    table, result, so_far = pd.DataFrame(map(pd.Series, nulls)).to_numpy(), np.empty(len(tests)), 0.0
     order = sorted(range(len(tests)), key=lambda number: (tests[number]["p"], -observed[number]))
     for rank, number in enumerate(order):
         remaining, p = table[order[rank:], : len(nulls[number])], tests[number]["p"]

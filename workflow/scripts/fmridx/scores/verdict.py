@@ -75,6 +75,8 @@ class Verdict:
                 )
             case Finding.ENTANGLED:
                 return f"The scores beat chance, but beyond the covariates there is no good evidence that {claim}."
+            case Finding.UNSTEADY:
+                return f"There is no good evidence that {claim} at a new site, since the interval holds chance."
             case Finding.SEPARATES:
                 return f"{claim[0].replace('t', 'T')}{claim[1:]} better than chance."
         return f"{'The primary analysis gives' if row['primary'] else 'There is'} no good evidence that {claim}."

@@ -1,0 +1,79 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fmridx import evaluate, load_model
+from fmridx.errors import InputError
+from tests.cohorts import simulated_study
+
+QUICK = {"permutations": 0, "baselines": False, "protocol": "holdout"}
+SUBJECTS, ARRAYS = simulated_study(0, subjects=36, regions=5, length=60, effect=2)
+SERIES = [pd.DataFrame(one, columns=list("ABCDE")) for one in ARRAYS]
+DESIGN = SUBJECTS[["site", "age", "motion"]].assign(subject=[f"secret{row}" for row in range(36)])
+RELEASED = Path(__file__).with_name("format-1")
+
+
+def frozen(folder, y=SUBJECTS["label"], **method):
+    evaluate(SERIES[:30], y[:30], DESIGN[:30], **QUICK | method).model.save(folder / "model.npz")
+    return folder / "model.npz"
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"adjust": ["site", "age"], "harmonise": True},
+        {"features": ["causal", "tangent", "covariates"]},
+        {"features": "causal_total", "classifier": "forward_svm"},
+        {"features": "correlation", "classifier": "ridge", "y": SUBJECTS["label"] + SUBJECTS["age"] / 50},
+    ],
+)
+def test_a_frozen_model_gives_the_scores_of_a_fixed_split_alone_or_in_a_batch(tmp_path, method):
+    parts = DESIGN.assign(partition=["train"] * 30 + ["holdout"] * 6)
+    expected = evaluate(**{"data": SERIES, "y": SUBJECTS["label"], "subjects": parts} | QUICK | method).predictions
+    model = load_model(frozen(tmp_path, **method))
+    found = model.predict([one[list("CABED")] for one in SERIES[30:]], DESIGN[30:])
+    for name in ("score", "probability"):
+        assert found[name].to_numpy() == pytest.approx(expected[name].to_numpy(), abs=1e-9, nan_ok=True)
+    assert model.predict(ARRAYS[33], DESIGN[33:34])["score"][0] == pytest.approx(found["score"][3], abs=1e-12)
+    assert not found["unusual"].any() and found["score"].std() > 0
+
+
+def test_the_file_holds_nothing_of_one_subject_but_digests(tmp_path):
+    with np.load(frozen(tmp_path, features=["causal", "tangent"]), allow_pickle=False) as stored:
+        assert b"secret" not in stored["header"].tobytes()
+        assert [stored[name].dtype for name in stored if 30 in stored[name].shape] == [np.float16]
+    assert "30 subjects; 2 sites" in (tmp_path / "model.card.md").read_text()
+    assert "support vectors" in load_model(frozen(tmp_path, classifier="forward_svm")).card["privacy"]
+
+
+def test_strangers_are_flagged_and_training_scans_and_other_atlases_refused(tmp_path):
+    model = load_model(frozen(tmp_path))
+    assert model.predict([ARRAYS[30], ARRAYS[31] + 9 * ARRAYS[32][:, :1]])["unusual"].tolist() == [False, True]
+    with pytest.raises(InputError, match="trained on the scans of 1 "):
+        model.predict([ARRAYS[30], ARRAYS[4][5:].round(2)])
+    for other in (SERIES[30].set_axis(list("VWXYZ"), axis=1), ARRAYS[30][:, :4]):
+        with pytest.raises(InputError, match="Use the atlas on the model's card"):
+            model.predict([other])
+
+
+def test_a_cut_a_foreign_and_a_newer_file_are_refused(tmp_path):
+    path = frozen(tmp_path)
+    arrays = dict(np.load(path))
+    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"format": 2}).encode()
+    np.savez(tmp_path / "newer.npz", **arrays | {"header": np.frombuffer(newer, np.uint8)})
+    np.savez(tmp_path / "pickled.npz", **arrays | {"array_0": np.array([print], object)})
+    zipfile.ZipFile(tmp_path / "foreign.npz", "w").close()
+    (tmp_path / "cut.npz").write_bytes(path.read_bytes()[:-200])
+    for name, message in {
+        "newer": "newer format",
+        "pickled": "no frozen",
+        "foreign": "no frozen",
+        "cut": "cut short",
+        "absent": "not exist",
+    }.items():
+        with pytest.raises(InputError, match=f"{name}.npz.*{message}"):
+            load_model(tmp_path / f"{name}.npz")
