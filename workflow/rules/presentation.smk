@@ -23,13 +23,22 @@ def is_simulated(wildcards):
     return plan().facts[wildcards.cohort].simulated
 
 
-def report_sections(wildcards):
-    return {
-        "edges": plan().edge_cohorts(),
-        "two_step": bool(plan().two_step_sites()),
-        "lle": bool(plan().by_volume()),
-        "maps": [(task.cohort, task.name) for task in plan().by_volume("lle")],
-    }
+def wanted_paper_files(wildcards):
+    return paper_files(wildcards) if STUDY["papers"] else []
+
+
+def drawn_files(cohort):
+    """What a cohort's figures read, besides the study's tables."""
+    tasks = [task for task in plan().tasks if task.cohort == cohort]
+    tested = [task for task in tasks if task.shuffles is not None]
+    return files_of(rules.predict.output.predictions, tasks) + files_of(rules.permute.output[0], tested)
+
+
+def described_files(wildcards):
+    """The group tests, and what each model used."""
+    trained = [task for task in plan().chosen if not task.analysis.model]
+    maps = files_of(rules.voxel_maps.output.regions, plan().by_volume("lle"))
+    return biomarker_files(wildcards) + files_of(rules.explain.output.pattern, trained) + maps
 
 
 rule two_step_accuracy:
@@ -171,6 +180,8 @@ rule figures:
         **rules.trust.output,
         **rules.quality.output,
         manifests=MANIFESTS,
+        subjects=subjects_file("{cohort}"),
+        drawn=lambda w: drawn_files(w.cohort),
     output:
         report(
             directory("results/figures/{cohort}"),
@@ -188,7 +199,7 @@ rule figures:
         runtime=minutes_needed,
     params:
         sites=PUBLISHED,
-        simulated=is_simulated,
+        tasks=lambda w: [task for task in plan().tasks if task.cohort == w.cohort],
         code=code("figures", PUBLISHED_VALUES),
     script:
         "../scripts/figures.py"
@@ -198,10 +209,14 @@ rule report:
     input:
         rules.score.output,
         rules.trust.output,
-        expand(rules.figures.output + rules.cohort.output, cohort=DESIGN.own_cohorts),
+        expand(rules.cohort.output, cohort=DESIGN.own_cohorts),
+        lambda _: expand(rules.figures.output, cohort=plan().reported),
+        lambda _: files_of(rules.predict.output.predictions, plan().chosen),
         quality_files,
-        biomarker_files,
-        paper_files,
+        explanation_files,
+        outside_summaries,
+        biomarkers=described_files,
+        papers=wanted_paper_files,
     output:
         "results/report.html",
     log:
@@ -214,8 +229,9 @@ rule report:
         runtime=minutes_needed,
     params:
         config=STUDY,
-        sections=report_sections,
+        cohorts=lambda _: plan().reported,
+        skipped=lambda _: plan().skipped,
         tasks=lambda _: plan().tasks,
-        code=code("report", PUBLISHED_VALUES, "report/report.*", "report/*.html", "**/*.py"),
+        code=code("report", PUBLISHED_VALUES, "resources/references.tsv", "report/*.css", "report/*.html", "**/*.py"),
     script:
         "../scripts/report.py"

@@ -1,17 +1,15 @@
 """The report."""
 
-from pathlib import Path
-
 from fmridx.files import write_text
-from fmridx.presentation.report import render
-from fmridx.sources.simulated import planted_edges
+from fmridx.presentation.report.page import render
+from fmridx.presentation.report.stored import Cohort, Study
 from job import Job, execute
 
 
 def main(job: Job) -> None:
-    config, path = job.params.config, Path(job.output[0])
-    planted = {name: planted_edges(c) for name, c in config["cohorts"].items() if c["source"] == "simulated"}
-    write_text(path, render(path.parent, config, job.params.sections, planted, job.params.code, job.params.tasks))
+    given = job.params
+    cohorts = [Cohort.of(name, given.tasks, job.input.biomarkers) for name in given.cohorts]
+    write_text(job.output[0], render(Study(given.config, cohorts, given.skipped), job.input.papers, given.code))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,78 @@
+"""The first screen: who was compared, the main figures, and what a reader must know before trusting them."""
+
+import re
+from typing import NamedTuple
+
+from fmridx.presentation.report.stored import Cohort, Question
+from fmridx.presentation.report.wording import AMOUNT, RATE, SCORE, bounds, counted, joined, number
+from fmridx.stats import LEVEL
+
+STRONG_MOTION = 0.2  # the share of edges that follow head motion, where chance gives 0.05
+
+
+class Measure(NamedTuple):
+    name: str
+    value: str
+    note: str
+
+
+def asked(question: Question) -> str:
+    source = "the table" if question.lead["features"] == "table" else "fMRI"
+    if question.target:
+        return f"Does {source} predict {question.target}?"
+    return f"Does {source} separate {question.cohort.patients} from {question.cohort.controls}?"
+
+
+def groups(cohort: Cohort) -> str:
+    """Their names and sizes."""
+    labels = cohort.subjects["label"]
+    sizes = [f"{(labels == 1).sum():,} {cohort.patients}", f"{(labels == 0).sum():,} {cohort.controls}"]
+    sizes.append(f"{counted(labels.isna().sum(), 'subject')} without a diagnosis")
+    return joined(size for size in sizes if not size.startswith("0 "))
+
+
+def sample(question: Question) -> str:
+    return (
+        f"{counted(question.lead['n'], 'subject')} with {question.target}"
+        if question.target
+        else groups(question.cohort)
+    )
+
+
+def unjudged(cohort: Cohort) -> str:
+    """In place of a verdict."""
+    if not cohort.unscored:
+        return "No analysis scored this cohort."
+    why = "one group alone gives" if cohort.patients or cohort.controls else "without diagnoses there is"
+    return f"These subjects have predictions, but {why} no verdict."
+
+
+def main_measures(question: Question) -> list[Measure]:
+    shown = {"auc": ("AUC", SCORE), "balanced_accuracy": ("Balanced accuracy", RATE)}
+    if question.target:
+        shown = {"r": ("Correlation, r", SCORE), "r2": ("R²", SCORE), "mae": ("Mean error", AMOUNT)}
+    row = question.lead
+    found = [Measure(name, number(row[key], form), bounds(row, key, form)) for key, (name, form) in shown.items()]
+    return [measure for measure in found if measure.value]
+
+
+def remarks(question: Question) -> str:
+    """The verdict's details, less those that the checklist beside them gives."""
+    said = " ".join(question.rows("checks")["reason"])
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", question.verdict["details"])
+    return " ".join(sentence for sentence in sentences if sentence not in said)
+
+
+def motion_sentence(cohort: Cohort) -> str:
+    motion = cohort.motion
+    return (
+        f"{motion['share_significant']:.0%} of the connections follow head motion at p < {LEVEL}, where chance gives "
+        f"{LEVEL:.0%} (median |r| = {motion['median_abs_r']:.2f})."
+    )
+
+
+def cautions(cohort: Cohort) -> list[str]:
+    moved = cohort.motion.get("share_significant", 0) >= STRONG_MOTION
+    motion = [f"Head motion has a strong effect: {motion_sentence(cohort)}"] if moved else []
+    flags = [flag for summary in cohort.frozen.values() for flag in summary["flags"]]
+    return list(dict.fromkeys([*motion, *flags, *cohort.acquisition["notes"]]))

@@ -1,0 +1,201 @@
+"""How well the models predict, and the tests of that."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fmridx.files import read_table
+from fmridx.folders import RESULTS
+from fmridx.methods.analysis import Task
+from fmridx.methods.feature_sets import FEATURE_SETS
+from fmridx.presentation.published import Sites, published_accuracy
+from fmridx.presentation.report import wording
+from fmridx.presentation.report.answer import Measure
+from fmridx.presentation.report.stored import Cohort, Question
+from fmridx.presentation.report.wording import AMOUNT, COUNT, METRICS, RATE, capital, joined, number, with_bounds
+from fmridx.scores.nuisance import title
+from fmridx.stats import LEVEL
+
+
+class Confusion(NamedTuple):
+    """Counts as text, which are means over the repeats."""
+
+    true_positives: str
+    false_negatives: str
+    false_positives: str
+    true_negatives: str
+
+
+def label(task: Task) -> str:
+    """An analysis's plain name, with the config's."""
+    name = "" if task.added else f" ({task.name})"
+    return f"{capital(wording.model(task.analysis))}, {wording.testing(task.analysis)}{name}"
+
+
+def every_measure(cohort: Cohort, scores: pd.DataFrame) -> pd.DataFrame:
+    """For some of the cohort's rows of the trust table."""
+    return _by_model(
+        cohort,
+        scores,
+        [
+            {"Subjects": number(row["n"], COUNT)}
+            | {
+                capital(name.replace("_", " ")): with_bounds(row, name, RATE)
+                for name in ("accuracy", "balanced_accuracy", "sensitivity", "specificity")
+            }
+            | {"AUC over all pairs": number(row["pooled_auc"]) * (cohort.sites > 1)}
+            | {"R²": with_bounds(row, "r2"), "Mean error": with_bounds(row, "mae", AMOUNT)}
+            | {"Repeats": number(row["repeats"], COUNT) * bool(row["repeats"] > 1)}
+            | {f"SD of {shown}": number(row[f"{name}_sd"], ".3f") for name, shown in METRICS.items()}
+            for _, row in scores.iterrows()
+        ],
+    )
+
+
+def spread(question: Question) -> str:
+    row, name = question.lead, METRICS[question.metric]
+    deviation = number(row[f"{question.metric}_sd"], ".3f")
+    return deviation and (
+        f"The leading score is the mean of {row['repeats']:.0f} repeats with other seeds, over which {name} has an SD "
+        f"of {deviation}."
+    )
+
+
+def gains(question: Question) -> pd.DataFrame:
+    gain, tasks = f"{question.metric}_gain", question.cohort.tasks
+    rows = question.scores.dropna(subset=gain)
+    cells = [
+        {
+            "Standard model": capital(wording.model(tasks[row["compared_with"]].analysis)),
+            f"Gain in {METRICS[question.metric]}": with_bounds(row, gain, "+.2f"),
+            "p": wording.p_value(row[f"{gain}_p"]),
+        }
+        for _, row in rows.iterrows()
+    ]
+    return _by_model(question.cohort, rows, cells)
+
+
+def fallbacks(question: Question) -> list[str]:
+    """For each model that chooses among feature sets, how often it took which."""
+    sentences = []
+    for task in (question.cohort.tasks[name] for name in question.scores.index):
+        if len(task.analysis.features) == 1 or task.analysis.model:
+            continue
+        chosen = read_table(f"{RESULTS}/selections/{task.cohort}/{task.name}.tsv")
+        if len(sets := chosen[chosen["source"] == ""]):
+            used = sets.groupby(["repeat", "fold"])["feature"].agg(tuple).value_counts()
+            counts = [f"{_sets(names, task)} in {count}" for names, count in used.items()]
+            sentences.append(f"Of its {used.sum()} folds, {task.name} used {'; '.join(counts)}.")
+    return sentences
+
+
+def confusion(question: Question) -> Confusion | None:
+    rows = question.of_lead("probabilities")
+    return Confusion(*(f"{round(rows[cell].iloc[0], 1):g}" for cell in Confusion._fields)) if len(rows) else None
+
+
+def in_use(question: Question) -> list[Measure]:
+    """What the leading model's decisions and probabilities are worth."""
+    lead, row = question.lead, question.of_lead("probabilities").iloc[0]
+    at = f"if {row['prevalence']:.0%} are patients" if row["prevalence"] >= 0.01 else f"at {row['prevalence']:.2%}"
+    found = [
+        Measure("Sensitivity", number(lead["sensitivity"], RATE), wording.bounds(lead, "sensitivity", RATE)),
+        Measure("Specificity", number(lead["specificity"], RATE), wording.bounds(lead, "specificity", RATE)),
+        Measure("Positive predictive value", number(row["ppv"], RATE), at),
+        Measure("Negative predictive value", number(row["npv"], RATE), at),
+        Measure("Brier score", number(row["brier"], ".3f"), f"prevalence alone: {row['prevalence_brier']:.3f}"),
+        Measure("Calibration slope", number(row["calibration_slope"]), "1 is ideal"),
+    ]
+    return [measure for measure in found if measure.value]
+
+
+def tests(question: Question) -> pd.DataFrame:
+    cells = [
+        {METRICS[question.metric]: number(row[question.metric]), "Permutation test": wording.claim_p(row)}
+        for _, row in question.tested.iterrows()
+    ]
+    return _by_model(question.cohort, question.tested, cells)
+
+
+def confounds(question: Question) -> dict[str, str]:
+    """The evidence on them, besides the verdict's own."""
+    cohort, scores, lead = question.cohort, question.scores, question.lead
+    rows = cohort.cells("participants")
+    rows = rows[rows["role"].isin(["covariate", "acquisition"])]
+    differing = rows.loc[pd.to_numeric(rows["p"]) < LEVEL, "variable"]
+    alone = scores[(scores["features"] == "covariates") & (scores["protocol"] == lead["protocol"])]
+    name, found = METRICS[question.metric], {}
+    if not question.target:
+        found["The groups differ in"] = joined(map(title, differing)) or "nothing that was measured"
+    found[f"{name} of the leading model"] = with_bounds(lead, question.metric)
+    found |= {f"{name} of the covariates alone": with_bounds(row, question.metric) for _, row in alone[:1].iterrows()}
+    if cohort.sites > 1:
+        found["AUC with credit for telling sites apart"] = number(lead["pooled_auc"])
+    return {key: value for key, value in found.items() if value}
+
+
+def beside_published(question: Question, sites: Sites) -> pd.DataFrame:
+    rows = published_accuracy(question.scores, sites).dropna(subset="published_accuracy")
+    cells = [
+        {
+            "Larger group's share": number(row["chance"], RATE),
+            "Accuracy here": with_bounds(row, "accuracy", RATE),
+            "Published": number(row["published_accuracy"], RATE),
+        }
+        for _, row in rows.iterrows()
+    ]
+    return _by_model(question.cohort, rows, cells)
+
+
+def predictions(cohort: Cohort, task: Task) -> pd.DataFrame:
+    rows = cohort.predictions(task.name)
+    return pd.DataFrame(
+        {
+            "Subject": rows["subject"],
+            "Known group": rows["group"],
+            "Predicted": [number(x, AMOUNT) for x in rows["predicted"]] if task.analysis.target else rows["predicted"],
+            "Probability of being a patient": [number(value, RATE) for value in rows["probability"]],
+            "Caution": rows.reindex(columns=["unusual"])["unusual"].map({True: "unlike the training data"}).fillna(""),
+        }
+    )
+
+
+def reading(task: Task) -> str:
+    """How to read its predictions."""
+    analysis = task.analysis
+    repeat = f"These are from the first of {analysis.repeats} repeats. " * (analysis.repeats > 1)
+    if analysis.target:
+        return f"{repeat}Each is in the units of {analysis.target}."
+    assumed = f"that {analysis.prevalence:.3g} of such people are" if analysis.prevalence else "the training share of"
+    return (
+        f"{repeat}The predicted group treats both as equally likely beforehand, while the probability assumes "
+        f"{assumed} patients. Neither is a diagnosis."
+    )
+
+
+def card(summary: dict[str, Any]) -> dict[str, str]:
+    """A frozen model's."""
+    own = summary["card"]
+    return {
+        "Predicts": own["predicts"],
+        "Method": capital(own["method"]),
+        "Trained on": own["training_sample"],
+        "Reads": own["reads"],
+        "Repetition time": ", ".join(f"{tr:g} s" for tr in own["tr"]) or "not stated",
+        "Denoising": " ".join(own["denoising"]) or "not stated",
+        "Its makers' score": own["score"],
+        "Its makers' verdict": own["verdict"],
+        "Made by": f"fmridx {own['fmridx']}",
+        "SHA-256": summary["sha256"],
+    }
+
+
+def _sets(names: tuple[str, ...], task: Task) -> str:
+    if len(names) == len(task.analysis.features):
+        return "the feature sets together"
+    return f"{joined(FEATURE_SETS[name].title for name in names)} alone"
+
+
+def _by_model(cohort: Cohort, rows: pd.DataFrame, cells: list[dict[str, str]]) -> pd.DataFrame:
+    labels = [label(cohort.tasks[name]) for name in rows["analysis"]]
+    return pd.DataFrame([{"Model": name} | own for name, own in zip(labels, cells, strict=True)])
