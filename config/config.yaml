@@ -25,6 +25,7 @@ analyses:
   tangent: {features: tangent, classifier: logistic, headline: false}
   covariates: {features: covariates, classifier: logistic, headline: false}
 
+papers: true
 kfold: {repeats: 2}
 max_components: 30
 biomarkers: {seed_region: Region_01}

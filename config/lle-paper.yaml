@@ -38,6 +38,7 @@ analyses:
   original: {features: original, classifier: volume_lda, protocol: holdout, headline: false}
 
 primary: lle
+papers: true
 
 lle: {radius: 2, regularization: 0, alignment: sign}
 max_components: 300

@@ -21,6 +21,7 @@ analyses:
   from_USM: {features: causal, classifier: forward_svm, protocol: transfer, repeats: 10, train: USM, headline: false}
 
 primary: causal
+papers: true
 
 two_step:
   skeleton_penalty: 0.01

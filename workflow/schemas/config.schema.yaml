@@ -99,6 +99,12 @@ properties:
     description: Whether the report adds the standard model and the covariates alone beside the analyses.
     type: boolean
     default: true
+  papers:
+    description: >-
+      Whether the default target also makes the two papers' tables and figures, which are of two groups only, and shows
+      them in the report. The target `paper_tables` makes them regardless.
+    type: boolean
+    default: false
   describe:
     description: Further columns for the participants table, such as IQ, which are not treated as confounds.
     type: array

@@ -113,7 +113,8 @@ class Analysis:
         """For the methods text."""
         texts = [*(FEATURE_SETS[name].sentence for name in self.features), self.learner.sentence]
         texts.append(f"Subjects were held out by {self.design.sentence}.")
-        return [text.format(**self.settings) for text in texts if text]
+        strata = "site" if self.target else "site and group"
+        return [text.format(**self.settings, strata=strata) for text in texts if text]
 
     @property
     def modules(self) -> list[str]:

@@ -23,7 +23,7 @@ PROTOCOLS = {
     "kfold": Protocol(
         "cross-validation",
         "predictions.splits:kfold",
-        "{kfold[folds]}-fold cross-validation, stratified by site and group and repeated {kfold[repeats]} times",
+        "{kfold[folds]}-fold cross-validation, stratified by {strata}",
         fewest=5,
         fits=lambda n, settings: settings["kfold"]["folds"],
     ),
