@@ -12,4 +12,9 @@ analyses:
   causal_new_site: {features: causal, classifier: logistic, protocol: leave_site_out, headline: false}
 
 primary: tangent
-kfold: {repeats: 10}
+kfold: {repeats: 2}
+
+variants:
+  still: {max_motion: 0.2, permutations: 99}
+  adjusted: {adjust: [site, age, sex, motion], permutations: 99}
+  combat: {harmonise: true, permutations: 99}
