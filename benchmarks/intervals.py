@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the truth, and the stated power is met, on simulated cohorts.
+"""How often the 95% intervals hold the truth, on simulated cohorts.
 
 Run `python -m benchmarks.intervals`. The truth is the score, on new subjects, of the model trained on the whole cohort.
 """
@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from benchmarks.pages import rewrite
 from fmridx.predictions.dataset import Dataset
 from fmridx.predictions.held_out import predict
 from fmridx.predictions.training import fit_model
-from fmridx.presentation.tables import markdown
 from fmridx.scores.metrics import summarise
 from fmridx.scores.scored import Scored
 from tests.cohorts import analysis_of, subject_table
@@ -57,6 +57,9 @@ def coverage(classifier: str, n: int, cohorts: int) -> dict:
     return row | {"cohorts": str(3 * cohorts)} | {name: f"{share:.1%}" for name, share in held.items()}
 
 
+def table() -> pd.DataFrame:
+    return pd.DataFrame(coverage(*design) for design in DESIGNS)
+
+
 if __name__ == "__main__":
-    table = pd.DataFrame(coverage(*design) for design in DESIGNS)
-    print(markdown(table, "The share of 95% intervals of the AUC or r that hold the truth, by the size of the effect."))
+    rewrite("intervals", [table])

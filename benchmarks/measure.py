@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
+RUNS = Path(tempfile.gettempdir()) / "fmridx-benchmark-runs"
 REAL_DATA = Path(os.environ.get("FMRIDX_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 

@@ -3,17 +3,16 @@
 import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import ROOT, Row, real_data, timed, unpacked
+from benchmarks.abide import mirror
+from benchmarks.measure import ROOT, RUNS, Row, real_data, timed
 from tests.workflow.running import snakemake
 
-RUNS = Path(tempfile.gettempdir()) / "fmridx-benchmark-runs"
 _DONE = re.compile(r"Done in ([\d.]+) s on \d+ threads, using (\d+) of (\d+) MB")
 _HEAVY_SECONDS = 8
 
@@ -42,10 +41,6 @@ def _study(folder: Path, target: str, data: str, **options: object) -> list[Row]
     return rows
 
 
-def _abide() -> dict:
-    return {"abide": {"pipeline": "dparsf"}, "mirrors": {"fcp_indi": str(unpacked() / "fcp-indi")}}
-
-
 def demo() -> list[Row]:
     folder = _fresh("demo")
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
@@ -54,11 +49,11 @@ def demo() -> list[Row]:
 
 def two_step_paper() -> list[Row]:
     base = [ROOT / "config/two-step-paper.yaml"]
-    return _study(_fresh("two-step"), "paper_tables", "two-step paper, 307 real subjects", config=_abide(), base=base)
+    return _study(_fresh("two-step"), "paper_tables", "two-step paper, 307 real subjects", config=mirror(), base=base)
 
 
 def pooled_abide() -> list[Row]:
-    folder, options = _fresh("pooled"), {"config": _abide(), "base": [ROOT / "config/abide-pooled.yaml"]}
+    folder, options = _fresh("pooled"), {"config": mirror(), "base": [ROOT / "config/abide-pooled.yaml"]}
     rows = _study(folder, "accuracy", "pooled ABIDE, 1,102 real subjects", **options)
     seconds, _ = timed(lambda: snakemake(folder, "--dry-run", **options))
     return [*rows, Row("**dry run**", "that study's `all`", seconds, megabytes=np.nan)]

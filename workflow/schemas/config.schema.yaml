@@ -169,7 +169,8 @@ properties:
   permutations:
     description: >-
       Label shuffles for each headline analysis; 0 turns the test off. The least p is 1 / (this + 1). By default 999,
-      or 99 under `loo` and for the cross-validated classifiers other than `logistic` and `ridge`.
+      or 99 under `loo`, for cross-validated classifiers other than `logistic` and `ridge`, and for the default
+      analyses other than the primary one.
     type: [integer, "null"]
     minimum: 0
     maximum: 100000

@@ -17,7 +17,7 @@ from fmridx.study.config import Config
 from fmridx.study.design import Design
 from fmridx.study.facts import Facts
 from fmridx.study.obstacles import check_own_parts, obstacle
-from fmridx.study.requests import DEFAULT_PRIMARIES, baseline, shuffles_of
+from fmridx.study.requests import DEFAULT_PRIMARIES, SECONDARY_SHUFFLES, baseline, shuffles_of
 from fmridx.study.resources import too_slow_by_default
 
 
@@ -167,7 +167,15 @@ class Plan:
         if self.config["analyses"] or self.config["primary"]:
             return tasks
         first = {t.cohort: name for name in reversed(DEFAULT_PRIMARIES) for t in tasks if t.name == name}
-        return [task._replace(primary=task.name == first.get(task.cohort)) for task in tasks]
+        fewer = {"shuffles": SECONDARY_SHUFFLES} if self.config["permutations"] is None else {}
+        return [
+            task._replace(primary=True)
+            if task.name == first.get(task.cohort)
+            else task._replace(**fewer)
+            if task.shuffles
+            else task
+            for task in tasks
+        ]
 
     def _baseline(self, features: str, beside: Task) -> str | None:
         """The name of the task's baseline, which joins the plan if it is wanted and not yet there."""

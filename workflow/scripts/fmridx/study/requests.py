@@ -11,6 +11,7 @@ from fmridx.methods.feature_sets import Material
 Config = dict[str, Any]
 DEFAULT_COVARIATES = ["age", "sex", "motion"]
 DEFAULT_PRIMARIES = ("tangent", "reho")  # of the default analyses, the first of these that a cohort can run
+SECONDARY_SHUFFLES = 99  # for the other default analyses
 MANY_FITS = 30  # in one repeat; beyond this, each shuffle is dear
 
 

@@ -12,7 +12,7 @@ from fmridx.study.requests import shuffles_of
 
 MOST_THREADS = 8
 SNAKEMAKE_MEGABYTES = 280  # on a cluster, two Snakemake processes share each job's allocation
-LONGEST_DEFAULT = 600  # processor seconds, for one default analysis
+LONGEST_DEFAULT = 300  # processor seconds, for one default analysis
 _MB = 2**20
 
 
@@ -49,7 +49,7 @@ def too_slow_by_default(analysis: Analysis, facts: Facts) -> str:
 
 
 def two_step_seconds(subjects: int, regions: int) -> float:
-    return subjects * regions**3 / 8e6
+    return 0.85 * subjects * (regions / 400) ** (2 if regions < 400 else 2.7)
 
 
 def facts_read(wildcards: dict[str, str], checked: list[str], analysis: Analysis | None) -> list[Facts]:
