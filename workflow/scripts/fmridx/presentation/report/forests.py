@@ -9,7 +9,6 @@ import pandas as pd
 from fmridx.presentation.report import wording
 from fmridx.presentation.report.stored import Question
 from fmridx.presentation.report.wording import AMOUNT, COUNT, RATE, capital, number
-from fmridx.scores.checklist import ELSEWHERE
 from fmridx.scores.scored import CHANCE
 
 OUTCOMES = {"separates": "beats chance", "no_evidence": "no evidence"}
@@ -69,10 +68,10 @@ def analyses(question: Question) -> Forest:
 
 def new_sites(question: Question) -> Forest:
     """The leading analysis, beside each one that was scored at a site that it had not seen."""
-    elsewhere = question.scores[question.scores["protocol"].isin(ELSEWHERE)]
-    rows = [_analysis(question, row) for _, row in elsewhere[~elsewhere["added"]].iterrows()]
-    lead = [_analysis(question, question.lead)] * (question.task.name not in elsewhere.index)
-    return Forest(question.metric, "Model", lead + rows if rows and lead + rows[1:] else [])
+    elsewhere = [task.name for task in question.tasks if task.analysis.design.new_site and not task.added]
+    rows = question.scores[question.scores["analysis"].isin([question.task.name, *elsewhere])]
+    estimates = [_analysis(question, row) for _, row in rows.iterrows()]
+    return Forest(question.metric, "Model", estimates if len(estimates) > 1 else [])
 
 
 def sites(question: Question) -> Forest:
