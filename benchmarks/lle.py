@@ -17,6 +17,7 @@ from fmridx.predictions.volumes.estimator import VolumeLDA
 from fmridx.predictions.volumes.search import dimension_grid, search_volumes
 from fmridx.predictions.volumes.stack import VolumeStack
 from tests.lle import oracles
+from tests.two_step.networks import band_pass
 
 REAL_RUN = "real run, 34,405 voxels x 155"
 
@@ -74,6 +75,16 @@ def embedding_radius_3() -> Row:
     return Row("LLE embedding", f"{REAL_RUN}, r = 3, d = 60", _timed_embedding(*_real_run(), 60, 3)[0])
 
 
+def embedding_without_regularization() -> Row:
+    """The paper's ξ = 0 on band-passed waveforms, whose local Gram matrices are singular."""
+    bold, mask = map(nib.load, _real_run())
+    inside, scan = np.asarray(mask.dataobj) > 0, np.zeros(bold.shape, np.float32)
+    scan[inside] = band_pass(np.asarray(bold.dataobj, float)[inside].T).T
+    image = nib.Nifti1Image(scan, bold.affine)
+    seconds, default = (_timed_embedding(image, mask, 60, regularization=xi)[0] for xi in (0, 1e-3))
+    return Row("LLE embedding, ξ = 0", f"{REAL_RUN}, band-passed, r = 2, d = 60", seconds, "ξ = 0.001", default)
+
+
 def embedding_two_threads() -> Row:
     one, _ = _timed_embedding(*_real_run(), 155)
     with threadpool_limits(2):
@@ -125,6 +136,7 @@ def volume_lda_nested() -> Row:
 CASES = [
     embedding,
     embedding_two_threads,
+    embedding_without_regularization,
     embedding_radius_1,
     embedding_radius_3,
     embedding_largest_grid,

@@ -1,9 +1,16 @@
 """The two-step fit: speed at real and larger sizes, and how well it finds directions."""
 
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from unittest.mock import patch
+
 import numpy as np
 
 from benchmarks.measure import NoData, Row, peak_megabytes, timed, unpacked
 from fmridx.features.two_step.estimator import TwoStep
+from fmridx.features.two_step.graph import directed_graph
+from fmridx.features.two_step.scans import checked_scans
 from tests.two_step import networks
 
 STAGE = "two-step fit"
@@ -24,7 +31,7 @@ def _simulate(
 def _row(series: list[np.ndarray], source: str, truth: np.ndarray | None = None) -> Row:
     _compile()
     seconds, model = timed(lambda: TwoStep().fit(series))
-    length, regions = series[0].shape
+    length, regions = round(np.median([len(one) for one in series])), series[0].shape[1]
     note = f"{model.n_iter_} evaluations" + ("" if model.converged_ else ", not converged")
     if truth is not None:
         note += f"; orientation F1 {networks.orientation_f1(model.graph_, truth):.2f}"
@@ -38,20 +45,51 @@ def _simulated_row(regions: int, subjects: int, length: int) -> Row:
     return _row(series, "simulated", truth)
 
 
+def _serial_row(series: list[np.ndarray], source: str) -> Row:
+    """With the share of the fit's processor time that is not handed to the threads."""
+    _compile()
+    handed = 0.0
+
+    def counting_map(work: Callable, *arguments: Iterable) -> Iterator:
+        nonlocal handed
+        for one in zip(*arguments, strict=True):
+            start = time.process_time()
+            result = work(*one)
+            handed += time.process_time() - start
+            yield result
+
+    start = time.process_time()
+    with patch("fmridx.features.two_step.estimator.parallel", lambda: nullcontext(counting_map)):
+        row = _row(series, source)
+    row.note += f"; {1 - handed / (time.process_time() - start):.0%} serial"
+    return row
+
+
 def demo_size() -> Row:
     return _simulated_row(regions=12, subjects=40, length=200)
 
 
 def nyu() -> Row:
-    return _row(networks.abide_series(unpacked(), "NYU"), "real NYU")
+    return _serial_row(networks.abide_series(unpacked(), "NYU"), "real NYU")
 
 
-def regions_200() -> Row:
-    return _simulated_row(regions=200, subjects=12, length=200)
+def pooled_abide() -> Row:
+    series = [one for one in networks.abide_series(unpacked(), "*") if np.ptp(one, axis=0).any()]
+    return _serial_row(series, "real ABIDE")
 
 
-def regions_400() -> Row:
-    return _simulated_row(regions=400, subjects=12, length=200)
+def nyu_halves() -> Row:
+    series = networks.abide_series(unpacked(), "NYU")
+    halves = [checked_scans(series[first::2]) for first in (0, 1)]
+    _compile()
+    seconds, (one, other) = timed(lambda: [directed_graph(half, map) for half in halves])
+    pairs, directions = networks.orientation_f1(one | one.T, other | other.T), networks.orientation_f1(one, other)
+    note = f"they agree with an F1 of {pairs:.2f} on pairs, and {directions:.2f} on directions"
+    return Row("`graph_` alone", "real NYU, two halves of 92 subjects", seconds, note=note)
+
+
+def dense_400_regions() -> Row:
+    return _row(networks.dense_series(400, 100, 180, np.random.default_rng(0)), "simulated, dense")
 
 
 def time_points_1000() -> Row:
@@ -69,7 +107,20 @@ def directions_band_passed() -> Row:
     return _row([networks.band_pass(one) for one in series], "simulated, nearly Gaussian, band-passed", truth)
 
 
-def feedbacks() -> Row:
+def feedbacks() -> list[Row]:
+    """The graph's constants were chosen on files 1-10."""
+    cohorts, truths = zip(*networks.feedback_networks(unpacked()), strict=True)
+    _compile()
+
+    def row(first: int) -> Row:
+        seconds, graphs = timed(lambda: [TwoStep().fit(series[first : first + 10]).graph_ for series in cohorts])
+        note = f"orientation F1 {np.mean(list(map(networks.orientation_f1, graphs, truths))):.2f}"
+        return Row(STAGE, f"feedbacks (simulated), 18 networks, files {first + 1}-{first + 10}", seconds, note=note)
+
+    return [row(0), row(10)]
+
+
+def feedbacks_against_lingam() -> Row:
     """Files 11-20, which played no part in choosing the graph's constants."""
     try:
         from lingam import MultiGroupDirectLiNGAM
@@ -99,4 +150,15 @@ def feedbacks() -> Row:
     )
 
 
-CASES = [demo_size, nyu, regions_200, regions_400, time_points_1000, directions, directions_band_passed, feedbacks]
+CASES = [
+    demo_size,
+    nyu,
+    pooled_abide,
+    nyu_halves,
+    dense_400_regions,
+    time_points_1000,
+    directions,
+    directions_band_passed,
+    feedbacks,
+    feedbacks_against_lingam,
+]

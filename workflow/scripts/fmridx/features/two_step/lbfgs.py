@@ -3,15 +3,24 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import get_blas_funcs
+
+from fmridx.threads import Map, by_rows
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 Preconditioner = Callable[[np.ndarray], np.ndarray]
 
 SUFFICIENT_DECREASE = 1e-4
 SMALLEST_STEP = 1e-8
+PIECE = 2**17  # numbers in one thread's piece of work
+
+
+class Move(NamedTuple):
+    s: np.ndarray  # the change in the weights
+    y: np.ndarray  # the change in the gradient
+    curvature: float  # s·y
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ def minimise(
     *,
     memory: int,
     refresh: int,
+    threaded: Map = map,
 ) -> Solution:
     """Descend from a feasible (..., edge) start, in its precision, until the median row's steepness is within `tol`.
 
@@ -48,13 +58,13 @@ def minimise(
     x = start
     rounding = float(np.finfo(x.dtype).eps) * x.size**0.5  # of the objective, which a step need not beat
     value, gradient = objective(x)
-    history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=memory)
+    history: deque[Move] = deque(maxlen=memory)
     evaluations, steps = 1, 0
-    while np.median(steepness := np.linalg.norm(gradient, axis=-1) / np.sqrt(max(x.shape[-1], 1))) > tol:
+    while np.median(steepness := np.sqrt(np.vecdot(gradient, gradient) / max(x.shape[-1], 1))) > tol:
         if steps % refresh == 0:
             precondition = preconditioner_at(x)
-        direction = _direction(gradient, history, precondition)
-        slope = float(np.vdot(direction, gradient))
+        direction = _direction(gradient, history, precondition, threaded)
+        slope = _dot(direction, gradient, threaded)
         step = 1.0
         while True:
             if evaluations >= budget or step < SMALLEST_STEP:
@@ -66,27 +76,40 @@ def minimise(
                 break
             step /= 3
         s, y = moved - x, new_gradient - gradient
-        if (curvature := float(np.vdot(s, y))) > 0:
-            history.append((s, y, curvature))
+        if (curvature := _dot(s, y, threaded)) > 0:
+            history.append(Move(s, y, curvature))
         x, value, gradient = moved, new_value, new_gradient
         steps += 1
     return Solution(x, steepness, evaluations, True)
 
 
-def _direction(
-    gradient: np.ndarray, history: deque[tuple[np.ndarray, np.ndarray, float]], precondition: Preconditioner
-) -> np.ndarray:
-    """The two-loop recursion, over steps s, gradient changes y and their products."""
-    direction = -gradient.ravel()
-    axpy = get_blas_funcs("axpy", [direction])
+def _direction(gradient: np.ndarray, history: deque[Move], precondition: Preconditioner, threaded: Map) -> np.ndarray:
+    """The two-loop recursion."""
+    direction = -gradient
     shares = []
     for s, y, curvature in reversed(history):
-        shares.append(np.vdot(s, direction) / curvature)
-        direction = axpy(y.ravel(), direction, a=-shares[-1])
-    direction = precondition(direction.reshape(gradient.shape)).ravel()
+        shares.append(_dot(s, direction, threaded) / curvature)
+        _add(direction, -shares[-1], y, threaded)
+    direction = precondition(direction)
     if history:
         _, y, curvature = history[-1]
-        direction *= curvature / np.vdot(y, precondition(y))
+        direction *= curvature / _dot(y, precondition(y), threaded)
     for s, y, curvature in history:
-        direction = axpy(s.ravel(), direction, a=shares.pop() - np.vdot(y, direction) / curvature)
-    return direction.reshape(gradient.shape)
+        _add(direction, shares.pop() - _dot(y, direction, threaded) / curvature, s, threaded)
+    return direction
+
+
+def _dot(a: np.ndarray, b: np.ndarray, threaded: Map) -> float:
+    return sum(by_rows(threaded, lambda rows: float(np.vdot(a[rows], b[rows])), len(a), _piece(a)))
+
+
+def _add(target: np.ndarray, factor: float, source: np.ndarray, threaded: Map) -> None:
+    def add(rows: slice) -> None:
+        target[rows] += factor * source[rows]
+
+    by_rows(threaded, add, len(target), _piece(target))
+
+
+def _piece(array: np.ndarray) -> int:
+    """The rows that hold about PIECE numbers."""
+    return 1 + PIECE * len(array) // array.size

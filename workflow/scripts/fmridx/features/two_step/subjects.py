@@ -110,7 +110,16 @@ def fit_jointly(
     weights, used = start, np.zeros(len(subjects), dtype=int)
     with bar:
         while True:
-            joint = minimise(objective, weights, preconditioner, 0.8 * tol, budget - used.max(), memory=8, refresh=5)
+            joint = minimise(
+                objective,
+                weights,
+                preconditioner,
+                0.8 * tol,
+                budget - used.max(),
+                memory=8,
+                refresh=5,
+                threaded=pooled.threaded,
+            )
             weights, used = joint.weights, used + joint.evaluations
             converged = bool(joint.steepness.max() <= tol)
             left = budget - used.max() - 1  # one is kept for the test
