@@ -7,7 +7,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from benchmarks.measure import ROOT
-from fmridx.presentation.tables import markdown
+from fmridx.markdown import markdown
 
 PAGE = ROOT / "docs" / "results.md"
 

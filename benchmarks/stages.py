@@ -7,27 +7,27 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pandas as pd
-from fmridx.predictions.evaluate import evaluate
 from nilearn.connectome import ConnectivityMeasure
 from nilearn.maskers import NiftiLabelsMasker
 from nilearn.mass_univariate import permuted_ols
 from scipy.stats import zscore
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.model_selection import PredefinedSplit, cross_val_predict, permutation_test_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
+from benchmarks.abide import load_abide
 from benchmarks.measure import Row, peak_megabytes, real_data, timed, unpacked
-from fmridx import ForwardSVM
+from fmridx import ForwardSVM, evaluate
 from fmridx.biomarkers.edges import edge_tests
 from fmridx.biomarkers.graphs import THRESHOLDS, measures
 from fmridx.bundle import RESOURCES
-from fmridx.features.sets import Regional, feature_set
+from fmridx.features.sets import feature_set
 from tests.biomarkers import literal_graphs
-from tests.cohorts import SETTINGS, noise_dataset, series_dataset, simulated_study, subject_table
+from tests.cohorts import noise_dataset, regional, simulated_study, subject_table
 from tests.inputs.studies import build
 from tests.predictions.literal_svm import candidates
 
@@ -58,7 +58,7 @@ def _against_sequential_selector(X: np.ndarray, y: np.ndarray, data: str, target
 
 def forward_selection() -> Row:
     subjects, series = _nyu()
-    X, y = feature_set("correlation", Regional(series[1:], {})).values, subjects["label"].to_numpy(int)[1:]
+    X, y = feature_set("correlation", regional(series[1:])).values, subjects["label"].to_numpy(int)[1:]
     return _against_sequential_selector(X, y, f"real, one NYU training fold of {len(y)}, correlations", 50)
 
 
@@ -69,10 +69,8 @@ def forward_selection_large() -> Row:
 
 
 def _tangent(subjects: pd.DataFrame, series: list[np.ndarray], data: str, folds: int) -> Row:
-    settings = SETTINGS | {"kfold": {"folds": folds, "repeats": 1}}
-    seconds, (ours, _) = timed(
-        lambda: evaluate(series_dataset(subjects, series, "tangent"), "logistic", "kfold", settings)
-    )
+    settings = {"kfold": {"folds": folds, "repeats": 1}, "permutations": 0}
+    seconds, ours = timed(lambda: evaluate(series, subjects["label"], **settings).predictions)
     megabytes, tangent = peak_megabytes(), ConnectivityMeasure(kind="tangent", vectorize=True, discard_diagonal=True)
     pipeline = make_pipeline(tangent, LogisticRegressionCV(Cs=[0.01, 0.1, 1], scoring="roc_auc"))
     split, labels = PredefinedSplit(ours["fold"]), ours["label"].astype(int)
@@ -90,6 +88,29 @@ def tangent_logistic() -> Row:
 def tangent_logistic_400_regions() -> Row:
     subjects, series = simulated_study(0, subjects=30, regions=400, length=1000)
     return _tangent(subjects, list(map(zscore, series)), "simulated, 30 subjects x 400 regions x 1,000", 2)
+
+
+def shuffles() -> Row:
+    """The alternative is timed on ten shuffles, and scaled."""
+    subjects, series = load_abide(["NYU", "CMU"])
+    X, y = feature_set("correlation", regional(series[:200])).values, subjects["label"][:200]
+    settings = {"kfold": {"repeats": 1}, "permutations": 999}
+    seconds, _ = timed(lambda: evaluate(X, y, **settings))
+    megabytes, model = peak_megabytes(), LogisticRegression(max_iter=1000)
+    theirs, _ = timed(lambda: permutation_test_score(model, np.nan_to_num(X), y, cv=10, n_permutations=9))
+    data, note = "real, 200 x 6,670, ten folds", "ours is tuned; theirs is not, and is scaled from 10 runs"
+    return Row(
+        "999 shuffles of `logistic`", data, seconds, "`permutation_test_score`", 100 * theirs, 50, note, megabytes
+    )
+
+
+def whole_job() -> Row:
+    """The alternative's time is that of one cross-validation, times the thousand that its test would run."""
+    subjects, series = _nyu()
+    seconds, _ = timed(lambda: evaluate(series, subjects["label"], subjects[["age"]]))
+    megabytes, once = peak_megabytes(), _tangent(subjects, series, "", 10).alternative_seconds
+    data, note = "real, NYU: tangent, tuning, 999 shuffles", "theirs is scaled from 1 run"
+    return Row("`evaluate`", data, seconds, "nilearn and scikit-learn", 1000 * once, 50, note, megabytes)
 
 
 def _graphs(subjects: int, regions: int, target: float) -> Row:
@@ -113,7 +134,7 @@ def _graphs(subjects: int, regions: int, target: float) -> Row:
 
 def edge_permutations() -> Row:
     subjects, series = _nyu()
-    features = feature_set("correlation", Regional(series, {}))
+    features = feature_set("correlation", regional(series))
     seconds, _ = timed(lambda: edge_tests(features, subjects, ["age"], 999, 0))
     megabytes, tested = (
         peak_megabytes(),
@@ -160,6 +181,8 @@ CASES = [
     forward_selection,
     forward_selection_large,
     tangent_logistic,
+    shuffles,
+    whole_job,
     tangent_logistic_400_regions,
     edge_permutations,
     graph_measures,

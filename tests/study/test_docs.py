@@ -30,7 +30,8 @@ def test_every_setting_is_used():
     assert not {key for key in keys if not re.search(rf"""["']{key}["']|self\.{key}\b""", code)}
 
 
-def test_the_python_examples_run():
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert blocks("python")
     exec("\n".join(blocks("python")), {})
 

@@ -10,6 +10,11 @@ from fmridx.errors import InputError
 SHOWN = 5  # names in a message
 
 
+def default_names(count: int) -> list[str]:
+    """For regions that nothing names."""
+    return [f"Region {number}" for number in range(1, count + 1)]
+
+
 def match_regions(series: Sequence[ArrayLike], names: Sequence[str] | None) -> tuple[list[np.ndarray], list[str]]:
     """(time, region) arrays with their regions in one order, and the regions' names, or none if nothing has any.
 

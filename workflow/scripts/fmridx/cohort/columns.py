@@ -6,6 +6,7 @@ from fmridx.cohort.inspection import Inspected
 from fmridx.cohort.members import Member
 from fmridx.cohort.orientation import transposition
 from fmridx.errors import InputError
+from fmridx.matching import default_names
 from fmridx.sources.known_regions import completed
 from fmridx.sources.listing import Listing, Region
 from fmridx.sources.reading.cells import fold, value_key
@@ -18,7 +19,7 @@ def _key(name: str) -> Key:
 
 
 def unnamed_regions(count: int) -> list[Region]:
-    return [Region(label, f"Region {label}") for label in range(1, count + 1)]
+    return [Region(label, name) for label, name in enumerate(default_names(count), 1)]
 
 
 def order_of(names: list[str], regions: list[Region]) -> list[int] | None:

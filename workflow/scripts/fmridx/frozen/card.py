@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from fmridx import __version__
+from fmridx.markdown import markdown
 from fmridx.methods.analysis import Analysis
 from fmridx.predictions.held_out import group_names
-from fmridx.presentation.tables import markdown
 from fmridx.scores.verdict import Verdict
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 from fmridx.errors import InputError
 from fmridx.files import PathLike
 from fmridx.frozen.archive import read_header
+from fmridx.matching import default_names
 from fmridx.methods.analysis import Analysis
 from fmridx.methods.classifiers import CLASSIFIERS
 from fmridx.methods.feature_sets import FEATURE_SETS
@@ -63,9 +64,5 @@ class Header:
         )
 
 
-def unnamed_regions(count: int) -> list[str]:
-    return [f"Region {number}" for number in range(1, count + 1)]
-
-
 def _unnamed(names: list[str]) -> bool:
-    return names == unnamed_regions(len(names))
+    return names == default_names(len(names))

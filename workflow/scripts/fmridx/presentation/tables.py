@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from fmridx.files import write_table, write_text
+from fmridx.markdown import markdown
 
 _PERCENT = re.compile(r"(.*_)?(accuracy|sensitivity|specificity|precision|chance|share|share_fdr|rate|agreement)")
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -45,14 +46,6 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         if any(cells) or not cells:
             columns[name.replace("_", " ").replace("auc", "AUC").replace("fdr", "FDR")] = cells
     return pd.DataFrame(columns)
-
-
-def markdown(text: pd.DataFrame, caption: str) -> str:
-    def escape(cell: str) -> str:
-        return re.sub(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", cell).replace("\n", " ")
-
-    rows = [map(escape, text.columns), ["---"] * text.shape[1], *(map(escape, row) for row in text.to_numpy())]
-    return escape(caption) + "\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def latex(text: pd.DataFrame, caption: str) -> str:

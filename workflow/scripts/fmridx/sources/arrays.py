@@ -10,7 +10,7 @@ import pandas as pd
 from fmridx.digests import matrix_digest, series_digest
 from fmridx.errors import InputError
 from fmridx.limits import check_cohort
-from fmridx.matching import match_regions
+from fmridx.matching import default_names, match_regions
 from fmridx.series import SeriesSet, is_correlation_matrix
 from fmridx.sources.reading.cells import fold
 
@@ -59,7 +59,7 @@ def region_series(data: Any) -> RegionSeries:
     arrays = [one if is_correlation_matrix(one) else np.where(np.ptp(one, axis=0) > 0, one, np.nan) for one in arrays]
     numbers = list(range(1, regions + 1))
     labels = list(map(int, names)) if names and all(map(str.isdecimal, names)) else numbers
-    return RegionSeries(arrays, names or [f"Region {number}" for number in numbers], labels)
+    return RegionSeries(arrays, names or default_names(regions), labels)
 
 
 def series_fault(series: np.ndarray, regions: int) -> str | None:

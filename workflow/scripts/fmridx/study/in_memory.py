@@ -7,11 +7,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from fmridx.cohort.orientation import Neighbours, transposition
 from fmridx.cohort.partition import partition
 from fmridx.digests import DIGEST_SIZE, repeated_scans
 from fmridx.errors import InputError
 from fmridx.features.sets import Regional
 from fmridx.frozen.freeze import Origin
+from fmridx.matching import default_names
 from fmridx.methods import load
 from fmridx.methods.analysis import Analysis
 from fmridx.methods.feature_sets import Material
@@ -171,6 +173,9 @@ class MemoryStudy:
             problems.append(f"`subjects` has no column {lacking[0]!r} to `adjust` for. Add it.")
         if not self.suits(analysis):
             problems.append(f"These data cannot give `{' + '.join(analysis.features)}`. 4D scans need the workflow.")
+        unnamed = self.region_names == default_names(len(self.region_names)) and not self._scans.has_matrices
+        if self.regions and unnamed and (sign := transposition([Neighbours.of(one) for one in self.regions.series])):
+            problems.append(f"The series seem to be (region, time): {sign}. Transpose them, or name their columns.")
         for pair in repeated_scans(self.regions.digests) if self.regions else []:
             problems.append("Series {} and {} are one scan. Give each scan once.".format(*pair))
         if problems:

@@ -38,12 +38,15 @@ def obstacle(analysis: Analysis, cohort: str, facts: Mapping[str, Facts]) -> str
     return ""
 
 
-def check_own_parts(analysis: Analysis, subjects: list[str]) -> None:
-    """Try a user's own estimator and table, so that a fault in either shows before any heavy job."""
+def check_own_parts(analysis: Analysis, subjects: list[str], diagnosis: str) -> None:
+    """Try a user's own estimator and table, so that a fault in either shows before any heavy job.
+
+    `diagnosis` is the heading of the cohort's groups, which the table must not hold.
+    """
     if "own" in analysis.settings:
         load("predictions.learners.own:candidates")(analysis)
     if analysis.uses(Material.TABLE):
-        targets = [analysis.target] if analysis.target else []
+        targets = [analysis.target or diagnosis]
         load("sources.reading.feature_table:read_feature_table")(analysis.settings["table"], subjects, targets)
 
 

@@ -215,9 +215,8 @@ class Plan:
         facts = self.facts[cohort]
         if lle := analysis.settings.get("lle"):
             check_embedding(facts.voxels, lle["radius"], analysis.settings["max_components"], facts.time_points)
-        check_own_parts(
-            analysis, [row["subject"] for one in filter(None, [analysis.train, cohort]) for row in self.facts[one].rows]
-        )
+        subjects = [row["subject"] for one in filter(None, [analysis.train, cohort]) for row in self.facts[one].rows]
+        check_own_parts(analysis, subjects, self.config["cohorts"][cohort]["group_column"])
         return Task(
             cohort,
             name,
