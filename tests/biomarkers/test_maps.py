@@ -5,10 +5,14 @@ from scipy import signal
 from fmridx.biomarkers.group_test import GroupTests
 from fmridx.biomarkers.maps import clusters
 from fmridx.cohort.flaws import is_low_passed
-from fmridx.features.local import falff, reho
+from fmridx.features.local import falff, falff_map, reho
 from fmridx.sources.simulating import brain
+from fmridx.study.facts import read_facts
+from fmridx.study.obstacles import obstacle
 from tests.biomarkers import literal_maps
-from tests.cohorts import subject_table
+from tests.cohorts import analysis_of, subject_table
+from tests.inputs import synthetic
+from tests.inputs.studies import bold_rows, build, write_sheet
 from tests.two_step.networks import band_pass
 
 
@@ -49,3 +53,18 @@ def test_the_corrected_reho_map_finds_the_planted_place_alone():
     found = clusters(GroupTests(subject_table(y), [], 199, 0).adjusted(maps).table, labels > 0, brain.AFFINE)
     assert found["change"].tolist() == ["reduced"] and found["voxels"].iloc[0] > 10
     assert np.linalg.norm(found[list("xyz")].iloc[0] - brain.PLANTED_PLACE) < brain.PLANTED_RADIUS
+
+
+def test_falff_reads_past_our_own_filter_and_is_refused_where_the_scans_came_filtered(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cohort, analysis = write_sheet(tmp_path, bold_rows(tmp_path), atlas="none"), analysis_of("falff", "logistic")
+    built = build(tmp_path, cohort | {"denoise": True}, need_regions=False, denoise={"strategy": "none"})
+    ours = falff_map(f"results/steps/scans/{built.subjects['scan'][0]}.json", built.mask_path())
+    assert np.allclose(ours, literal_maps.falff(synthetic.bold(0), synthetic.BRAIN, 2.0), atol=1e-3)
+    assert not obstacle(analysis, "mine", {"mine": read_facts("mine")})
+
+    scan = synthetic.bold(0)
+    scan[synthetic.BRAIN] = 100 + band_pass(scan[synthetic.BRAIN].T).T
+    synthetic.image(scan).to_filename(tmp_path / "s0.nii.gz")
+    build(tmp_path, cohort, need_regions=False)
+    assert "needs the unfiltered signal" in obstacle(analysis, "mine", {"mine": read_facts("mine")})
