@@ -1,8 +1,10 @@
 """How often the biomarkers are right, and what they find in ABIDE.
 
-Run `python -m benchmarks.biomarkers [PART ...]`. It prints the tables in docs/results.md.
+Run `python -m benchmarks.biomarkers [PART ...]`. It prints the tables in docs/results.md. The part `abide`
+runs the pooled study, unless FMRIDX_POOLED_STUDY names the folder of a finished one.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -15,23 +17,24 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import NoData, real_data, unpacked
+from benchmarks.measure import ROOT, NoData, real_data, unpacked
 from fmridx.biomarkers.edges import correlation_tests, influence_tests
 from fmridx.biomarkers.group_test import GroupTests
 from fmridx.biomarkers.networks import components, network_tests
-from fmridx.cohort.scans import set_series
 from fmridx.cohort.tables import read_regions, read_subjects
 from fmridx.features import local
 from fmridx.features.directions import gaussian_copies
 from fmridx.features.sets import Features, feature_set
+from fmridx.features.store import load_series
 from fmridx.features.two_step.estimator import TwoStep
 from fmridx.features.two_step.graph import directed_graph
 from fmridx.features.two_step.scans import checked_scans
-from fmridx.folders import STEPS, regions_file, subjects_file
+from fmridx.folders import regions_file, subjects_file
 from fmridx.presentation.tables import markdown
 from fmridx.sources.simulating.brain import true_influences
 from fmridx.stats import LEVEL
 from fmridx.stats.scaling import standardise
+from fmridx.study import layout
 from fmridx.study.facts import read_facts
 from tests.biomarkers import literal_maps, planted
 from tests.cohorts import regional, subject_table
@@ -39,6 +42,7 @@ from tests.two_step import networks
 from tests.workflow.running import snakemake
 
 COHORTS, REAL_COHORTS, NULL_COHORTS = 50, 12, 300
+POOLED_STUDY = Path(os.environ.get("FMRIDX_POOLED_STUDY", Path(tempfile.gettempdir()) / "fmridx-pooled-abide"))
 COVARIATES = ["age", "sex", "motion"]
 
 
@@ -179,14 +183,16 @@ def directions() -> None:
 
 
 def abide() -> None:
-    """The estimates use no diagnosis, so both halves of the sites share them."""
-    config = {"cohorts": {"abide": {"source": "abide"}}, "abide": {"pipeline": "dparsf"}}
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        mirror = {"mirrors": {"fcp_indi": str(unpacked() / "fcp-indi")}}
-        snakemake(Path(folder), subjects_file("abide"), config=config | mirror)
+    """From the study of config/abide-pooled.yaml. Its estimates use no diagnosis, so both halves share them."""
+    if not (POOLED_STUDY / "results/biomarkers/abide/edges.tsv").exists():
+        config = {"abide": {"pipeline": "dparsf"}, "mirrors": {"fcp_indi": str(unpacked() / "fcp-indi")}}
+        base = [ROOT / "config/abide-pooled.yaml"]
+        snakemake(POOLED_STUDY, "results/biomarkers/abide/edges.tsv", config=config, base=base)
+    with chdir(POOLED_STUDY):
         subjects, regions = read_subjects(subjects_file("abide")), read_regions(regions_file("abide"))
-        series = set_series(f"{STEPS}/sets/{read_facts('abide').series['all']}.json").series
-    stored, features = planted.stored_estimates(series), feature_set("correlation", regional(series))
+        scans = read_facts("abide").series["all"]
+        features = feature_set("correlation", regional(load_series(layout.series_file(scans)).series))
+        stored = dict(np.load(max(Path().glob(layout.estimates_file("*", scans, scans)), key=os.path.getmtime)))
     first = subjects["site"].isin(subjects["site"].value_counts().sort_index().sort_values(kind="stable").index[::2])
 
     def tested(rows: pd.Series) -> dict[str, pd.DataFrame]:
