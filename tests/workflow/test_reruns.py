@@ -78,9 +78,9 @@ def test_a_message_of_the_sheet_reader_redoes_only_the_checks(study):
 @pytest.mark.parametrize(
     ("changes", "redone"),
     [
-        ({"two_step": {"fusion": 2}}, {"two_step": 1, "predict": 1, "score": 1}),
-        ({"lle": {"regularization": 0.01}}, {"embed": 6, "predict": 1, "score": 1}),
-        ({"lle": {"alignment": "sign"}}, {"predict": 1, "score": 1}),
+        ({"two_step": {"fusion": 2}}, {"two_step": 1, "predict": 1, "explain": 1, "score": 1}),
+        ({"lle": {"regularization": 0.01}}, {"embed": 6, "predict": 1, "explain": 1, "score": 1}),
+        ({"lle": {"alignment": "sign"}}, {"predict": 1, "explain": 1, "score": 1}),
         ({"kfold": {"repeats": 3}, "forward_svm": {"cv": 3}, "biomarkers": {"splits": 2}}, {}),
     ],
 )
@@ -91,8 +91,8 @@ def test_a_setting_redoes_only_what_depends_on_it(study, changes, redone):
 @pytest.mark.parametrize(
     ("module", "redone"),
     [
-        ("features/two_step/lbfgs.py", {"two_step": 1, "predict": 1, "score": 1}),
-        ("predictions/learners/logistic.py", {"predict": 1, "score": 1}),
+        ("features/two_step/lbfgs.py", {"two_step": 1, "predict": 1, "explain": 1, "score": 1}),
+        ("predictions/learners/logistic.py", {"predict": 1, "explain": 1, "score": 1}),
         ("scores/intervals.py", {"score": 1}),
         ("presentation/style.py", {}),
     ],
@@ -115,7 +115,7 @@ def test_a_new_label_refits_no_features(study):
     edit(study.folder / "in/subjects.tsv", "\tpatient\t", "\tswap\t")
     edit(study.folder / "in/subjects.tsv", "\tcontrol\t", "\tpatient\t")
     edit(study.folder / "in/subjects.tsv", "\tswap\t", "\tcontrol\t")
-    assert study.run() == {"source": 1, "cohort": 1, "predict": 2, "score": 1}
+    assert study.run() == {"source": 1, "cohort": 1, "predict": 2, "explain": 2, "score": 1}
 
 
 def test_a_new_subject_is_the_only_one_embedded(study):
