@@ -1,32 +1,6 @@
 # Group statistics on the features.
 
 
-def region_files(wildcards):
-    """Of the two-step fit."""
-    return {key: path for key, path in plan().region_files(wildcards.cohort)._asdict().items() if key != "estimates"}
-
-
-def site_files(wildcards):
-    files = [plan().region_files(cohort) for cohort in plan().two_step_sites()]
-    return {key: [getattr(one, key) for one in files] for key in ("subjects", "regions", "series", "causal")}
-
-
-def edge_tables(cohort):
-    tables = rules.edges.output.items() if cohort in plan().edge_cohorts() else []
-    return {name: path.format(cohort=cohort) for name, path in tables}
-
-
-def biomarker_files(wildcards):
-    """All that the study finds, apart from the papers' own tests."""
-    cohorts = [cohort for cohort in plan().reported if cohort in plan().edge_cohorts() or plan().measures(cohort)]
-    files = expand(rules.biomarker_figures.output, cohort=cohorts)
-    files += expand(rules.edges.output, cohort=plan().edge_cohorts())
-    files += expand(rules.graph.output, cohort=plan().causal_cohorts())
-    for cohort in cohorts:
-        files += expand(rules.map_tests.output, cohort=cohort, measure=plan().measures(cohort))
-    return files
-
-
 rule edges:
     input:
         subjects=subjects_file("{cohort}"),
@@ -165,7 +139,7 @@ rule voxel_atlases:
     input:
         manifest("{cohort}"),
     output:
-        STEPS + "/atlases/{cohort}.json",
+        step("atlases/{cohort}.json"),
     log:
         "logs/voxel_atlases/{cohort}.log",
     localrule: True

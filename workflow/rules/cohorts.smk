@@ -1,33 +1,9 @@
 # From a source to a checked cohort.
 
 
-def cohort_settings(wildcards):
-    return {key: value for key, value in STUDY["cohorts"][wildcards.cohort].items() if key != "published"}
-
-
-def cohort_sources(wildcards):
-    if members := STUDY["cohorts"][wildcards.cohort]["cohorts"]:
-        return expand(rules.cohort.output, cohort=members)
-    return [f"{STEPS}/sources/{DESIGN.listed_by[wildcards.cohort]}.json"]
-
-
-def own_files(wildcards):
-    """A stamp of the user's files. As inputs, a missing one would stop Snakemake before our check names it."""
-    return stamp_of_cohort(wildcards.cohort)
-
-
-@cache
-def stamp_of_cohort(name):
-    return watched(STUDY["cohorts"][name])
-
-
-def quality_files(wildcards):
-    return expand(rules.quality.output, cohort=plan().reported)
-
-
 rule source:
     output:
-        STEPS + "/sources/{cohort}.json",
+        step("sources/{cohort}.json"),
     log:
         "logs/source/{cohort}.log",
     localrule: True

@@ -47,6 +47,10 @@ wildcard_constraints:
     regularization="[^/]+",
 
 
+def step(path):
+    return f"{STEPS}/{path}"
+
+
 def code(script, *loaded_by_name):
     return fingerprint(SCRIPTS / f"{script}.py", *loaded_by_name)
 

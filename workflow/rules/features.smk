@@ -4,7 +4,7 @@
 
 rule series:
     input:
-        ancient(STEPS + "/sets/{scans}.json"),
+        ancient(step("sets/{scans}.json")),
     output:
         layout.series_file("{scans}"),
     log:
@@ -88,7 +88,7 @@ rule influences:
 rule local_maps:
     input:
         mask=ancient(layout.mask_file("{mask}")),
-        scans=ancient(f"{STEPS}/sets/{{scans}}.json"),
+        scans=ancient(step("sets/{scans}.json")),
     output:
         layout.maps_file("{measure}", "{mask}", "{scans}"),
     log:
@@ -107,7 +107,7 @@ rule local_maps:
 
 rule lle_reference:
     input:
-        mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
+        mask=ancient(step("masks/{mask}.nii.gz")),
     output:
         layout.REFERENCE,
     log:
@@ -126,8 +126,8 @@ rule lle_reference:
 
 rule embed:
     input:
-        mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
-        scan=ancient(STEPS + "/scans/{scan}.json"),
+        mask=ancient(step("masks/{mask}.nii.gz")),
+        scan=ancient(step("scans/{scan}.json")),
         reference=rules.lle_reference.output[0],
     output:
         layout.MODES,
@@ -150,8 +150,8 @@ rule embed:
 
 rule baseline_volumes:
     input:
-        mask=ancient(STEPS + "/masks/{mask}.nii.gz"),
-        scans=ancient(STEPS + "/sets/{scans}.json"),
+        mask=ancient(step("masks/{mask}.nii.gz")),
+        scans=ancient(step("sets/{scans}.json")),
     output:
         directory(layout.BASELINE_VOLUMES),
     log:

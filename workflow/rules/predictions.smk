@@ -1,26 +1,13 @@
 # Classifiers under protocols. Each job loops over its own folds and permutations.
 
 
-def training_files(wildcards):
-    return recipe(wildcards).training.files
-
-
-def test_of(wildcards):
-    """The task, less its roles in the report, which change no test."""
-    return task(wildcards)._replace(primary=False, added=False, compared_with=None)
-
-
-def explanation_files(wildcards):
-    return files_of(rules.explain.output.selections, [task for task in plan().chosen if not task.analysis.model])
-
-
 rule predict:
     input:
         lambda w: recipe(w).files,
     output:
         predictions=predictions_file("{cohort}", "{analysis}"),
-        selections=STEPS + "/folds/{cohort}/{analysis}/selections.tsv",
-        pattern=STEPS + "/folds/{cohort}/{analysis}/pattern.tsv",
+        selections=step("folds/{cohort}/{analysis}/selections.tsv"),
+        pattern=step("folds/{cohort}/{analysis}/pattern.tsv"),
     log:
         "logs/predict/{cohort}/{analysis}.log",
     conda:
@@ -84,7 +71,7 @@ rule subsets:
     input:
         lambda w: recipe(w).files,
     output:
-        STEPS + "/subsets/{cohort}/{analysis}.json",
+        step("subsets/{cohort}/{analysis}.json"),
     log:
         "logs/subsets/{cohort}/{analysis}.log",
     conda:
@@ -107,7 +94,7 @@ rule choose_volumes:
         features=training_files,
         mask=lambda w: ancient(recipe(w).mask),
     output:
-        STEPS + "/choices/{cohort}/{analysis}.json",
+        step("choices/{cohort}/{analysis}.json"),
     log:
         "logs/choose_volumes/{cohort}/{analysis}.log",
     conda:

@@ -4,43 +4,6 @@ FORMATS = ["tsv", "md", "tex"]
 PUBLISHED_VALUES = "resources/published-*"
 
 
-def paper_files(wildcards):
-    files = []
-    if any(task.analysis.classifier == "forward_svm" for task in plan().chosen):
-        files += rules.two_step_accuracy.output
-    if plan().two_step_sites():
-        files += rules.two_step_biomarkers.output
-    if plan().by_volume():
-        files += rules.lle_tables.output + files_of(rules.lle_figure.output.png, plan().by_volume("lle"))
-    return files
-
-
-def export_folders(wildcards):
-    return expand(rules.export.output, cohort=plan().causal_cohorts())
-
-
-def is_simulated(wildcards):
-    return plan().facts[wildcards.cohort].simulated
-
-
-def wanted_paper_files(wildcards):
-    return paper_files(wildcards) if STUDY["papers"] else []
-
-
-def drawn_files(cohort):
-    """What a cohort's figures read, besides the study's tables."""
-    tasks = [task for task in plan().tasks if task.cohort == cohort]
-    tested = [task for task in tasks if task.shuffles is not None]
-    return files_of(rules.predict.output.predictions, tasks) + files_of(rules.permute.output[0], tested)
-
-
-def described_files(wildcards):
-    """The group tests, and what each model used."""
-    trained = [task for task in plan().chosen if not task.analysis.model]
-    maps = files_of(rules.voxel_maps.output.regions, plan().by_volume("lle"))
-    return biomarker_files(wildcards) + files_of(rules.explain.output.pattern, trained) + maps
-
-
 rule two_step_accuracy:
     input:
         rules.score.output.accuracy,

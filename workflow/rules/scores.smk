@@ -3,21 +3,6 @@
 TRUST_TABLES = "trust verdicts checks power variants learning roc probabilities calibration subgroups".split()
 
 
-def scored_files(tasks):
-    """The causal features come too, because they say whether their fit converged."""
-    causal = [path for task in tasks for part in task.recipe.parts for path in part.causal]
-    return files_of(rules.predict.output.predictions, tasks) + files_of(subjects_file("{cohort}"), tasks) + causal
-
-
-def judged_files(wildcards):
-    tasks = plan().tasks + plan().variants
-    return scored_files(tasks) + files_of(rules.permute.output[0], [t for t in tasks if t.shuffles is not None])
-
-
-def table(name):
-    return report(f"results/tables/{name}.tsv", caption="../report/scores.rst", category="Scores")
-
-
 rule score:
     input:
         lambda _: scored_files(plan().chosen),
