@@ -15,7 +15,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, PathPatch
 from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
-from nilearn.plotting.glass_brain import plot_brain_schematics
 
 from fmridx.presentation.style import ENHANCED, GREY, REDUCED, message, new_figure
 
@@ -109,6 +108,8 @@ def map_figure(maps: dict[str, nib.Nifti1Image], title: str) -> Figure:
 @cache
 def _schematic(view: str) -> tuple[dict[tuple[Any, float], Path], tuple[float, ...]]:
     """nilearn's outline as one path for each colour and width, and its bounds. Its many patches are slow to draw."""
+    from nilearn.plotting.glass_brain import plot_brain_schematics  # takes seconds to import
+
     patches: list[PathPatch] = []
     recorder = SimpleNamespace(get_facecolor=lambda: "white", transData=IdentityTransform(), add_patch=patches.append)
     bounds, alike = plot_brain_schematics(recorder, view, alpha=0.45), defaultdict(list)

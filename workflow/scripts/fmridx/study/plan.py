@@ -89,11 +89,11 @@ class Plan:
 
     def edge_cohorts(self) -> list[str]:
         """The cohorts whose edges and networks are compared between the groups."""
-        return [cohort for cohort in self.reported if self.facts[cohort].labelled and self.facts[cohort].n_regions]
+        return [cohort for cohort in self.reported if self._has_both_groups(cohort) and self.facts[cohort].n_regions]
 
     def measures(self, cohort: str) -> list[str]:
         """The maps that a cohort's analyses use, and that are therefore compared between its groups."""
-        own = [t.analysis for t in self.chosen if t.cohort == cohort and self.facts[cohort].labelled]
+        own = [t.analysis for t in self.chosen if t.cohort == cohort and self._has_both_groups(cohort)]
         used = {name for analysis in own if not analysis.model for name in analysis.features}
         return [name for name, entry in FEATURE_SETS.items() if name in used and entry.made_from is Material.MAPS]
 
@@ -134,6 +134,9 @@ class Plan:
         """A caption's sentence on whether the data are real."""
         simulated = [cohort for cohort in dict.fromkeys(cohorts) if self.facts[cohort].simulated]
         return f"Simulated data: {', '.join(simulated)}." if simulated else "Real data."
+
+    def _has_both_groups(self, cohort: str) -> bool:
+        return {row["label"] for row in self.facts[cohort].rows} >= {"0", "1"}
 
     def _chosen(self) -> Iterator[Task]:
         problems: list[str] = []
