@@ -41,7 +41,7 @@ from tests.cohorts import regional, subject_table
 from tests.two_step import networks
 from tests.workflow.running import snakemake
 
-COHORTS, REAL_COHORTS, NULL_COHORTS = 50, 12, 300
+COHORTS, REAL_COHORTS, NULL_COHORTS, REAL_DRAWS = 50, 12, 300, 200
 POOLED_STUDY = Path(os.environ.get("FMRIDX_POOLED_STUDY", Path(tempfile.gettempdir()) / "fmridx-pooled-abide"))
 COVARIATES = ["age", "sex", "motion"]
 
@@ -132,14 +132,16 @@ def null_findings(seed: int, design: str) -> dict[str, bool]:
     return any_found(tables | {"maps": tests.adjusted(voxels).table})
 
 
-def error_rates(design: str, found: Callable[[int], dict[str, bool]]) -> dict[str, str]:
-    rates = pd.DataFrame(map(found, range(NULL_COHORTS))).mean()
+def error_rates(design: str, found: Callable[[int], dict[str, bool]], count: int) -> dict[str, str]:
+    rates = pd.DataFrame(map(found, range(count))).mean()
     return {"groups": design} | rates.map("{:.1%}".format).to_dict()
 
 
 def nulls() -> None:
     designs = {"unequal": "25 v 75, the few noisier", "siblings": "Sibling pairs"}
-    rows = (error_rates(title, partial(null_findings, design=design)) for design, title in designs.items())
+    rows = (
+        error_rates(title, partial(null_findings, design=design), NULL_COHORTS) for design, title in designs.items()
+    )
     show(rows, f"Cohorts with any finding, of {NULL_COHORTS} simulated ones with no effect.")
 
 
@@ -155,7 +157,10 @@ def real_nulls() -> None:
         )
 
     centred_short = short.values - short.values.mean(axis=0) + whole.values.mean(axis=0)  # no effect, only more noise
-    show([error_rates("Real NYU, 25 half scans v 75 whole", found)], f"Any finding, in {NULL_COHORTS} random draws.")
+    show(
+        [error_rates("Real NYU, 25 half scans v 75 whole", found, REAL_DRAWS)],
+        f"Any finding, in {REAL_DRAWS} random draws.",
+    )
 
 
 def directions() -> None:
