@@ -53,7 +53,7 @@ def _non_gaussianity(scans: Sequence[Scan], width: float, threaded: Map) -> floa
         squares = values**2
         return np.array([np.vecdot(squares, values), np.vecdot(squares, squares - 3)], float)
 
-    skewness, kurtosis = sum(threaded(moments, scans))
+    skewness, kurtosis = np.sum(list(threaded(moments, scans)), axis=0)
     return float(np.sum(skewness**2 + kurtosis**2 / 4))
 
 

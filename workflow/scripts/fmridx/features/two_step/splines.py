@@ -49,9 +49,9 @@ def entropy_and_score(noise: np.ndarray, present: np.ndarray) -> float:
         lowest = highest = np.int32(middle)
         for t in range(length):
             position = noise[j, t] / width + middle
-            g = np.int32(position)
-            cell[t], fraction[t] = g, position - g
-            lowest, highest = min(lowest, g), max(highest, g)
+            below = np.int32(position)
+            cell[t], fraction[t] = below, position - below
+            lowest, highest = min(lowest, below), max(highest, below)
         used = cells[lowest - WIDE + 1 : highest + WIDE]
         for g in range(len(used)):
             for p in range(4):
