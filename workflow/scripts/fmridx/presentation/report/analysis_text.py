@@ -4,21 +4,25 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from fmridx.methods.analysis import Analysis, Task
+from fmridx.methods.analysis import Analysis
 from fmridx.methods.feature_sets import Material
 from fmridx.presentation.report.stored import Study
 from fmridx.presentation.report.wording import joined, settings_text
 from fmridx.scores.nuisance import title
 
+FEATURES_END = -2  # an analysis's last two sentences are on its classifier and its protocol
+
 
 def analyses(study: Study) -> Iterator[str]:
-    def described(task: Task) -> str:
-        analysis = task.analysis
-        how = f"trained on {analysis.train}" if analysis.train else analysis.design.title
-        return f"{analysis.title}{f', to predict {analysis.target}' * bool(analysis.target)} ({task.name}; {how})"
-
-    if named := dict.fromkeys(described(task) for task in study.tasks if not task.added):
-        yield f"We ran {joined(named)}."
+    by_protocol: dict[str, dict[str, None]] = {}
+    for task in (task for task in study.tasks if not task.added):
+        aim = f", to predict {task.analysis.target}" * bool(task.analysis.target)
+        train = task.analysis.train
+        by_protocol.setdefault(f"training on {train}" if train else task.analysis.design.title, {})[
+            f"{task.analysis.title}{aim} (“{task.name}”)"
+        ] = None
+    for protocol, named in by_protocol.items():
+        yield f"With {protocol}, we evaluated {joined(named)}." if len(by_protocol) > 1 else f"We ran {joined(named)}."
     if added := dict.fromkeys(task.analysis.title for task in study.tasks if task.added):
         yield f"For comparison we added {joined(added)}, on the same folds."
     for cohort in study.cohorts:
@@ -30,22 +34,27 @@ def analyses(study: Study) -> Iterator[str]:
             )
 
 
-def parts(study: Study) -> Iterator[str]:
-    """Features first, then classifiers, then protocols, each in its own table's words."""
-    texts = [task.analysis.sentences for task in study.tasks]
-    yield from (sentence for own in texts for sentence in own[:-2])
-    yield from _by_analysis(study, _covariates)
-    yield from (sentence for own in texts for sentence in own[-2:-1])
-    yield from (own[-1] for own in texts)
+def features(study: Study) -> Iterator[str]:
+    yield from (sentence for task in study.tasks for sentence in task.analysis.sentences[:FEATURES_END])
+    for analysis in (task.analysis for task in study.tasks if task.analysis.covariates):
+        yield f"The covariate features were {joined(map(title, analysis.covariates))}, where known."
+
+
+def fitting(study: Study) -> Iterator[str]:
+    """The classifiers and then the protocols, each in its own table's words."""
+    for same_kind in zip(*(task.analysis.sentences[FEATURES_END:] for task in study.tasks), strict=False):
+        yield from same_kind
     yield from _by_analysis(study, _repeats)
-    yield from _by_analysis(study, _further_settings)
+    further = [settings_text({name: value}) for task in study.tasks for name, value in _unsaid(task.analysis).items()]
+    if further:
+        yield f"Further settings were {joined(dict.fromkeys(further))}."
 
 
 def preparation(study: Study) -> Iterator[str]:
     yield from _by_analysis(study, _adjustment)
     yield from _by_analysis(study, _harmonising)
     if any(not task.analysis.learner.takes_volumes for task in study.tasks):
-        yield "A missing feature was given the training subjects' mean."
+        yield "Any missing feature was given the training subjects' mean."
 
 
 def leakage(study: Study) -> Iterator[str]:
@@ -70,15 +79,10 @@ def _by_analysis(study: Study, sentence: Callable[[Analysis], str]) -> Iterator[
     """Each different sentence, with the names of its analyses unless it holds for all."""
     names: dict[str, dict[str, None]] = {}
     for task in study.tasks:
-        names.setdefault(sentence(task.analysis), {})["the added models" if task.added else task.name] = None
+        names.setdefault(sentence(task.analysis), {})["the added models" if task.added else f"“{task.name}”"] = None
     for text, own in names.items():
         if text:
             yield f"{text}." if len(names) == 1 else f"{text} (in {joined(own)})."
-
-
-def _covariates(analysis: Analysis) -> str:
-    known = joined(map(title, analysis.covariates))
-    return known and f"The covariate features were {known}, where known"
 
 
 def _repeats(analysis: Analysis) -> str:
@@ -107,8 +111,8 @@ def _probabilities(analysis: Analysis) -> str:
     )
 
 
-def _further_settings(analysis: Analysis) -> str:
-    """Those that its sentences leave out."""
+def _unsaid(analysis: Analysis) -> dict[str, Any]:
+    """The settings that its sentences leave out, known by the sentences staying the same when they change."""
 
     def unsaid(changed: dict[str, Any]) -> bool:
         return replace(analysis, settings=analysis.settings | changed).sentences == analysis.sentences
@@ -121,4 +125,4 @@ def _further_settings(analysis: Analysis) -> str:
         unused = ["repeats", *["transfer"] * (not analysis.train)]
         own = {key: value for key, value in section.items() if key not in unused}
         left |= {f"{name}.{key}": value for key, value in own.items() if unsaid({name: section | {key: -1}})}
-    return f"Further settings were {settings_text(left)}" if left else ""
+    return left

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fmridx.presentation.report.stored import Cohort, Question
 from fmridx.presentation.report.wording import AMOUNT, RATE, SCORE, bounds, counted, joined, number
+from fmridx.scores.scored import CHANCE
 from fmridx.stats import LEVEL
 
 STRONG_MOTION = 0.2  # the share of edges that follow head motion, where chance gives 0.05
@@ -20,15 +21,20 @@ def asked(question: Question) -> str:
     source = "the table" if question.lead["features"] == "table" else "fMRI"
     if question.target:
         return f"Does {source} predict {question.target}?"
-    return f"Does {source} separate {question.cohort.patients} from {question.cohort.controls}?"
+    patients, controls = (_group(question.cohort.patients, "patient"), _group(question.cohort.controls, "control"))
+    return f"Does {source} separate {patients or 'patients'} from {controls or 'controls'}?"
 
 
 def groups(cohort: Cohort) -> str:
     """Their names and sizes."""
     labels = cohort.subjects["label"]
-    sizes = [f"{(labels == 1).sum():,} {cohort.patients}", f"{(labels == 0).sum():,} {cohort.controls}"]
-    sizes.append(f"{counted(labels.isna().sum(), 'subject')} without a diagnosis")
-    return joined(size for size in sizes if not size.startswith("0 "))
+    sizes = [
+        counted(count, role) + (f" ({own})" if (own := _group(name, role)) else "")
+        for label, role, name in ((1, "patient", cohort.patients), (0, "control", cohort.controls))
+        if (count := (labels == label).sum())
+    ]
+    unknown = [f"{counted(labels.isna().sum(), 'subject')} without a diagnosis"] if labels.isna().any() else []
+    return joined(sizes + unknown)
 
 
 def sample(question: Question) -> str:
@@ -50,7 +56,7 @@ def unjudged(cohort: Cohort) -> str:
 def main_measures(question: Question) -> list[Measure]:
     shown = {"auc": ("AUC", SCORE), "balanced_accuracy": ("Balanced accuracy", RATE)}
     if question.target:
-        shown = {"r": ("Correlation, r", SCORE), "r2": ("R²", SCORE), "mae": ("Mean error", AMOUNT)}
+        shown = {"r": ("Correlation, r", SCORE), "r2": ("R²", SCORE), "mae": ("Mean absolute error", AMOUNT)}
     row = question.lead
     found = [Measure(name, number(row[key], form), bounds(row, key, form)) for key, (name, form) in shown.items()]
     return [measure for measure in found if measure.value]
@@ -60,13 +66,16 @@ def remarks(question: Question) -> str:
     """The verdict's details, less those that the checklist beside them gives."""
     said = " ".join(question.rows("checks")["reason"])
     sentences = re.split(r"(?<=\.) (?=[A-Z])", question.verdict["details"])
+    row, metric = question.lead, question.metric
+    if question.verdict["outcome"] == "separates" and row[f"{metric}_low"] <= CHANCE[metric]:
+        sentences.insert(0, "The evidence is slight: the one-sided test passes, but the 95% interval reaches chance.")
     return " ".join(sentence for sentence in sentences if sentence not in said)
 
 
 def motion_sentence(cohort: Cohort) -> str:
     motion = cohort.motion
     return (
-        f"{motion['share_significant']:.0%} of the connections follow head motion at p < {LEVEL}, where chance gives "
+        f"{motion['share_significant']:.0%} of the connections follow it at p < {LEVEL}, where chance gives "
         f"{LEVEL:.0%} (median |r| = {motion['median_abs_r']:.2f})."
     )
 
@@ -76,3 +85,8 @@ def cautions(cohort: Cohort) -> list[str]:
     motion = [f"Head motion has a strong effect: {motion_sentence(cohort)}"] if moved else []
     flags = [flag for summary in cohort.frozen.values() for flag in summary["flags"]]
     return list(dict.fromkeys([*motion, *flags, *cohort.acquisition["notes"]]))
+
+
+def _group(name: str, role: str) -> str:
+    """A group's name, unless it only says `patient` or `control` again."""
+    return "" if name.casefold() in (role, f"{role}s") else name

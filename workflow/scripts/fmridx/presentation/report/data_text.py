@@ -11,7 +11,7 @@ from fmridx.study.config import blank_cohort
 
 SOURCES = {
     "abide": "ABIDE I (Di Martino et al. 2014), as shared by the Preprocessed Connectomes Project (Craddock et al. "
-    "2013; {abide[pipeline]} pipeline, {abide[strategy]} strategy)",
+    "2013; {abide[pipeline]} pipeline, {abide[strategy]} strategy{series})",
     "adhd200": "ADHD-200 (ADHD-200 Consortium 2012; Bellec et al. 2017)",
     "cobre": "COBRE (Aine et al. 2017; doi:10.6084/m9.figshare.4197885.v1)",
     "fmriprep": "fMRIPrep's derivatives",
@@ -32,7 +32,8 @@ def sources(study: Study) -> Iterator[str]:
             made = "pooled" if len(own["cohorts"]) > 1 else "was drawn from"
             yield f"The cohort {name} {made} {joined(own['cohorts'])}."
         else:
-            source = SOURCES.get(own["source"], own["source"]).format(**study.config)
+            series = f", {study.config['abide']['atlas']} series" * (own["scans"] != "bold")
+            source = SOURCES.get(own["source"], own["source"]).format(**study.config, series=series)
             yield f"The cohort {name} came from {source}."
 
 
@@ -73,8 +74,6 @@ def scans(study: Study) -> Iterator[str]:
         own = study.config["cohorts"][name]
         usual = blank_cohort(own["source"])
         chosen = {key: own[key] for key in READING if own[key] != usual[key]}
-        if own["source"] == "abide" and own["scans"] != "bold":
-            chosen["atlas"] = study.config["abide"]["atlas"]
         if own["source"] == "adhd200" and not own["folder"]:
             chosen |= study.config["adhd200"]
         if chosen:
@@ -83,7 +82,7 @@ def scans(study: Study) -> Iterator[str]:
 
 def _scans(cohort: Cohort) -> Iterator[str]:
     subjects, found, regions = cohort.subjects, cohort.acquisition, len(cohort.cells("regions"))
-    atlas = f"{counted(regions, 'region')}" + f" of the atlas {found['atlas']}" * bool(found["atlas"])
+    atlas = f"{counted(regions, 'region')}" + f" of the {found['atlas']} atlas" * bool(found["atlas"])
     if not subjects["time_points"].any():
         yield from [f"each subject came as a correlation matrix of {atlas}."] * bool(regions)
         return

@@ -89,7 +89,7 @@ def variants(question: Question, changes: dict[str, str]) -> Forest:
     rows = []
     for _, row in question.rows("variants").iterrows():
         name, limit = row["variant"], row["motion_limit"]
-        outcome = [OUTCOMES.get(row["outcome"], row["outcome"]), "overturns the result" * bool(row["overturns"])]
+        outcome = [OUTCOMES.get(row["outcome"], row["outcome"]), "overturns it" * bool(row["overturns"])]
         cells = {"Subjects": number(row["n"], COUNT), "Outcome": "; ".join(filter(None, outcome))}
         if pd.notna(limit):
             still = f"mean displacement of at most {limit:.2g} mm"
@@ -107,20 +107,18 @@ def variants(question: Question, changes: dict[str, str]) -> Forest:
 
 def _analysis(question: Question, row: pd.Series) -> Estimate:
     task = question.cohort.tasks[row["analysis"]]
-    notes = ["added for comparison" if task.added else task.name, "primary" * task.primary]
-    note = " · ".join(filter(None, [*notes, wording.testing(task.analysis)]))
     cells = {"Balanced accuracy": number(row["balanced_accuracy"], RATE), "R²": number(row["r2"])}
     role = "lead" if task is question.task else "reference" * (task.added or task.analysis.only_covariates)
     cells["Test"] = wording.short_claim_p(row)
-    return Estimate.of(row, question.metric, capital(wording.model(task.analysis)), note, cells, role)
+    return Estimate.of(row, question.metric, capital(wording.model(task.analysis)), wording.roles(task), cells, role)
 
 
 def _parts(question: Question, heading: str, parts: list[tuple[str, pd.Series]]) -> Forest:
     def cells(row: pd.Series) -> dict[str, str]:
         if question.target:
-            return {"Subjects": number(row["n"], COUNT), "Mean error": number(row["mae"], AMOUNT)}
+            return {"Subjects": number(row["n"], COUNT), "Mean absolute error": number(row["mae"], AMOUNT)}
         rates = {name.capitalize(): number(row[name], RATE) for name in ("sensitivity", "specificity")}
-        return {"Patients / controls": f"{row['patients']:.0f} / {row['controls']:.0f}"} | rates
+        return {name.capitalize(): number(row[name], COUNT) for name in ("patients", "controls")} | rates
 
     rows = [Estimate.of(row, question.metric, label, cells=cells(row)) for label, row in parts]
     return Forest(question.metric, heading, rows)

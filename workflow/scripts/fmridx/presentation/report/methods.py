@@ -18,7 +18,8 @@ def software(study: Study) -> Iterator[str]:
 PARAGRAPHS: dict[str, list[Topic]] = {
     "Participants": [data.sources, data.eligibility, data.flow, data.sizes],
     "Scans": [data.scans],
-    "Models": [software, models.analyses, models.parts, models.preparation, models.leakage, models.outputs],
+    "Features": [models.features, models.preparation],
+    "Models": [software, models.analyses, models.fitting, models.leakage, models.outputs],
     "Scores and tests": [statistics.measures, statistics.sites, statistics.permutations],
     "Confounds and robustness": [statistics.confounds, statistics.robustness, statistics.power],
     "Group differences": [statistics.group_differences],

@@ -4,7 +4,7 @@ import pandas as pd
 
 from fmridx.presentation.report.stored import Cohort
 from fmridx.presentation.report.wording import capital, counted, p_value, span
-from fmridx.scores.nuisance import title
+from fmridx.scores.nuisance import ACQUISITION, title
 from fmridx.stats import LEVEL
 
 MOST_SITES = 3  # beyond this, the sites get a table of their own
@@ -16,9 +16,8 @@ def characteristics(cohort: Cohort) -> pd.DataFrame:
     stored = stored.drop(index=["site"] * (cohort.sites == 1), errors="ignore")
     if cohort.sites > MOST_SITES:
         stored.loc["site", ["patients", "controls", "everyone"]] = "see below"
-    names = [capital(title(name)) + (f" ({UNITS[name]})" if name in UNITS else "") for name in stored.index[1:]]
-    notes = [" (described only)" * (role == "described") for role in stored["role"][1:]]
-    table = pd.DataFrame({"": ["Subjects", *map(str.__add__, names, notes)]}, stored.index)
+    names = [_heading(name) + "\ndescribed only" * (role == "described") for name, role in stored["role"][1:].items()]
+    table = pd.DataFrame({"": ["Subjects", *names]}, stored.index)
     if cohort.patients and cohort.controls:
         p = pd.to_numeric(stored["p"])
         table[f"Patients: {cohort.patients}"] = stored["patients"]
@@ -52,15 +51,16 @@ def scans(cohort: Cohort) -> dict[str, str]:
     subjects, found, regions = cohort.subjects, cohort.acquisition, len(cohort.cells("regions"))
     if not subjects["time_points"].any():
         return {"Correlation matrices": counted(regions, "region")} if regions else {}
-    atlas = ", ".join(filter(None, [found["atlas"], counted(regions, "region")]))
+    atlas = {"Regions": f"{regions:,}", "Atlas": found["atlas"] or "not stated"}
+    atlas["Space of the atlas"] = found["atlas_space"] or "not stated"
     several = len(found["denoising"]) > 1
     denoising = [one["text"] + f" ({counted(one['subjects'], 'subject')})" * several for one in found["denoising"]]
     return {
         "Volumes": span(subjects["time_points"]),
         "Repetition time": f"{span(subjects['tr'])} s" if subjects["tr"].any() else "not stated",
         "Space of the scans": found["space"] or "not stated",
-        **({"Atlas": atlas, "Space of the atlas": found["atlas_space"] or "not stated"} if regions else {}),
-        "Denoising": " ".join(denoising),
+        **(atlas if regions else {}),
+        "Denoising here": " ".join(denoising),
     }
 
 
@@ -72,3 +72,9 @@ def with_empty_regions(cohort: Cohort) -> pd.DataFrame:
 def empty_regions(cohort: Cohort) -> pd.DataFrame:
     coverage = cohort.cells("coverage").reindex(columns=["name", "empty"])
     return coverage[coverage["empty"] != "0"].set_axis(["Region", "Subjects in whom it is empty"], axis=1)
+
+
+def _heading(column: str) -> str:
+    """A column of the user's own keeps its spelling."""
+    known = column in [*UNITS, *ACQUISITION, "sex", "site"]
+    return capital(title(column)) + (f" ({UNITS[column]})" if column in UNITS else "") if known else column

@@ -12,8 +12,19 @@ from fmridx.presentation.published import Sites, published_accuracy
 from fmridx.presentation.report import wording
 from fmridx.presentation.report.answer import Measure
 from fmridx.presentation.report.stored import Cohort, Question
-from fmridx.presentation.report.wording import AMOUNT, COUNT, METRICS, RATE, capital, joined, number, with_bounds
+from fmridx.presentation.report.wording import (
+    AMOUNT,
+    COUNT,
+    METRICS,
+    RATE,
+    capital,
+    counted,
+    joined,
+    number,
+    with_bounds,
+)
 from fmridx.scores.nuisance import title
+from fmridx.scores.power import POWER
 from fmridx.stats import LEVEL
 
 
@@ -28,8 +39,7 @@ class Confusion(NamedTuple):
 
 def label(task: Task) -> str:
     """An analysis's plain name, with the config's."""
-    name = "" if task.added else f" ({task.name})"
-    return f"{capital(wording.model(task.analysis))}, {wording.testing(task.analysis)}{name}"
+    return f"{capital(wording.model(task.analysis))} ({wording.roles(task).replace(' · ', '; ')})"
 
 
 def every_measure(cohort: Cohort, scores: pd.DataFrame) -> pd.DataFrame:
@@ -44,7 +54,7 @@ def every_measure(cohort: Cohort, scores: pd.DataFrame) -> pd.DataFrame:
                 for name in ("accuracy", "balanced_accuracy", "sensitivity", "specificity")
             }
             | {"AUC over all pairs": number(row["pooled_auc"]) * (cohort.sites > 1)}
-            | {"R²": with_bounds(row, "r2"), "Mean error": with_bounds(row, "mae", AMOUNT)}
+            | {"R²": with_bounds(row, "r2"), "Mean absolute error": with_bounds(row, "mae", AMOUNT)}
             | {"Repeats": number(row["repeats"], COUNT) * bool(row["repeats"] > 1)}
             | {f"SD of {shown}": number(row[f"{name}_sd"], ".3f") for name, shown in METRICS.items()}
             for _, row in scores.iterrows()
@@ -84,8 +94,8 @@ def fallbacks(question: Question) -> list[str]:
         chosen = read_table(f"{RESULTS}/selections/{task.cohort}/{task.name}.tsv")
         if len(sets := chosen[chosen["source"] == ""]):
             used = sets.groupby(["repeat", "fold"])["feature"].agg(tuple).value_counts()
-            counts = [f"{_sets(names, task)} in {count}" for names, count in used.items()]
-            sentences.append(f"Of its {used.sum()} folds, {task.name} used {'; '.join(counts)}.")
+            counts = [f"{count} took {_sets(names, task)}" for names, count in used.items()]
+            sentences.append(f"Of the {counted(used.sum(), 'fold')} of “{task.name}”, {joined(counts)}.")
     return sentences
 
 
@@ -95,8 +105,14 @@ def confusion(question: Question) -> Confusion | None:
 
 
 def in_use(question: Question) -> list[Measure]:
-    """What the leading model's decisions and probabilities are worth."""
-    lead, row = question.lead, question.of_lead("probabilities").iloc[0]
+    """What the leading model's predictions would be worth."""
+    lead = question.lead
+    if question.target:
+        return [
+            Measure("Mean absolute error", number(lead["mae"], AMOUNT), wording.bounds(lead, "mae", AMOUNT)),
+            Measure("Error of guessing the mean", number(lead["chance_mae"], AMOUNT), "with no model"),
+        ]
+    row = question.of_lead("probabilities").iloc[0]
     at = f"if {row['prevalence']:.0%} are patients" if row["prevalence"] >= 0.01 else f"at {row['prevalence']:.2%}"
     found = [
         Measure("Sensitivity", number(lead["sensitivity"], RATE), wording.bounds(lead, "sensitivity", RATE)),
@@ -107,6 +123,15 @@ def in_use(question: Question) -> list[Measure]:
         Measure("Calibration slope", number(row["calibration_slope"]), "1 is ideal"),
     ]
     return [measure for measure in found if measure.value]
+
+
+def sample_size(question: Question) -> list[Measure]:
+    row, name = question.rows("power").iloc[0], METRICS[question.metric]
+    needed = f"for {name} = {row['stated_effect']:.2f}"
+    return [
+        Measure(f"Least {name} it can detect", number(row["detectable"]), f"with {POWER:.0%} power"),
+        Measure("Subjects needed", number(row["subjects_needed"], COUNT) or "too many", needed),
+    ]
 
 
 def tests(question: Question) -> pd.DataFrame:
@@ -192,10 +217,11 @@ def card(summary: dict[str, Any]) -> dict[str, str]:
 
 def _sets(names: tuple[str, ...], task: Task) -> str:
     if len(names) == len(task.analysis.features):
-        return "the feature sets together"
+        return "all its features together"
     return f"{joined(FEATURE_SETS[name].title for name in names)} alone"
 
 
 def _by_model(cohort: Cohort, rows: pd.DataFrame, cells: list[dict[str, str]]) -> pd.DataFrame:
-    labels = [label(cohort.tasks[name]) for name in rows["analysis"]]
+    tasks = [cohort.tasks[name] for name in rows["analysis"]]
+    labels = [f"{capital(wording.model(task.analysis))}\n{wording.roles(task)}" for task in tasks]
     return pd.DataFrame([{"Model": name} | own for name, own in zip(labels, cells, strict=True)])

@@ -42,7 +42,7 @@ def permutations(study: Study) -> Iterator[str]:
         return
     within = " within site" * any(cohort.sites > 1 for cohort in study.cohorts)
     for count in sorted({task.shuffles for task in tested}, reverse=True):
-        names = dict.fromkeys(task.name for task in tested if task.shuffles == count)
+        names = dict.fromkeys(f"“{task.name}”" for task in tested if task.shuffles == count)
         yield f"We tested {joined(names)} against {count:,} shuffles of the labels{within}."
     if any(cohort.has_families for cohort in study.cohorts):
         yield "Families swapped their labels whole."
@@ -52,8 +52,7 @@ def permutations(study: Study) -> Iterator[str]:
         yield f"The slower classifiers' tests stopped once p could no longer reach {LEVEL}."
     if len(validated) < len(tested):
         yield "Where one model was fixed, the held-out labels were shuffled against its scores."
-    contrasts = any(task.contrast_of for task in tested)
-    if primary := dict.fromkeys(task.name for task in tested if task.primary):
+    if primary := dict.fromkeys(f"“{task.name}”" for task in tested if task.primary):
         among_contrasts = any(task.primary and task.contrast_of for task in tested)
         corrected = "corrected only over the contrasts, by Holm's method" if among_contrasts else "not corrected"
         yield f"The primary analysis was {joined(primary)}, whose p was {corrected}."
@@ -63,8 +62,12 @@ def permutations(study: Study) -> Iterator[str]:
             f"Each cohort's {'other ' * bool(primary)}tests were corrected together by the largest statistic of each "
             "shuffle (Westfall and Young 1993)."
         )
-    if contrasts and any(task.contrast_of and not task.primary for task in tested):
+    if any(task.contrast_of and not task.primary for task in tested):
         yield f"{'Other p' if primary else 'P'}-values were multiplied by the number of contrasts."
+    elif primary and len(others) == len(set(others)) > 0:
+        yield "With only one other test in a cohort, that one needed no correction either."
+    if any(analysis.design.new_site for analysis in validated):
+        yield "Where sites were left out in turn, a positive verdict also needed an interval that excluded chance."
     if any(task.analysis.learner.selects and not task.analysis.model for task in tested):
         yield "To audit leakage, features were also selected once on everyone, with true and shuffled labels."
 

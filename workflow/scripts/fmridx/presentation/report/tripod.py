@@ -45,10 +45,10 @@ def checklist(methods: Methods) -> list[Item]:
         Item("6c", "Treatments", wanted="Any medication or therapy, and how it was handled."),
         Item("7", "Data preparation", on(data.scans), "The preprocessing before fmridx, and its quality checks."),
         Item("8a–c", "Outcome", asked, "How and when it was assessed, by whom, and whether blind to the scans."),
-        Item("9a–c", "Predictors", on(models.analyses), "Why these, and the scanner, sequence and instructions."),
+        Item("9a–c", "Predictors", on(models.features), "Why these, and the scanner, sequence and instructions."),
         Item("10", "Sample size", checked("Enough subjects"), "How the size was decided before the study."),
         Item("11", "Missing data", on(data.flow, models.preparation) or "No subject was excluded."),
-        Item("12a–c", "Model building and validation", on(models.parts, models.leakage)),
+        Item("12a–c", "Model building and validation", on(models.analyses, models.fitting, models.leakage)),
         Item("12d", "Differences between sites", several_sites or "No scored cohort had several sites."),
         Item(
             "12e", "Measures of performance", on(statistics.measures, statistics.permutations) or "None could be had."
@@ -68,19 +68,19 @@ def checklist(methods: Methods) -> list[Item]:
         Item(
             "18a–e", "Open science", wanted="Funding, conflicts of interest, protocol, registration and data sharing."
         ),
-        Item("18f", "Code sharing", "The config and versions are under Provenance.", "Where readers can get them."),
+        Item("18f", "Code sharing", "The config and versions are under “Provenance”.", "Where readers can get them."),
         Item("19", "Patient and public involvement", wanted="Any, or that there was none."),
         Item("20a", "Flow of participants", on(data.flow, data.sizes)),
-        Item("20b", "Their characteristics", "See Who was studied.", "Key dates and treatments."),
-        Item("21", "Numbers in each analysis", "See Every measure, under How well it predicts."),
+        Item("20b", "Their characteristics", "See “Who was studied”.", "Key dates and treatments."),
+        Item("21", "Numbers in each analysis", "See “Every measure”, under “How well it predicts”."),
         Item(
             "22",
             "The model itself",
-            "The target `models` writes each built-in model as a file." if trains else "See the frozen model's card.",
+            "The target “models” writes each built-in model as a file." if trains else "See the frozen model's card.",
             "Where it can be had, and on what terms.",
         ),
         Item("23a", "Performance", checked("Better than chance") or "No labelled subjects could be compared."),
-        Item("23b", "Performance by site", "See At a new site." if several_sites else "Not examined."),
+        Item("23b", "Performance by site", "See “At a new site”." if several_sites else "Not examined."),
         Item("25", "Interpretation", " ".join(f"{q.cohort.name}: {q.verdict['verdict']}" for q in questions), "Yours."),
         Item("26", "Limitations", "See each check that failed or was not made.", "Their bearing on your conclusions."),
         Item("27a–c", "Use in care", wanted="How poor scans would be handled, the skill needed, and the next steps."),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fmridx.methods.analysis import Analysis
+from fmridx.methods.analysis import Analysis, Task
 from fmridx.scores.nuisance import title
 from fmridx.scores.significance import p_text
 
@@ -53,6 +53,12 @@ def model(analysis: Analysis) -> str:
 def testing(analysis: Analysis) -> str:
     """How, or where, its subjects were held out."""
     return f"trained on {analysis.train}" if analysis.train else analysis.design.title
+
+
+def roles(task: Task) -> str:
+    """Its name in the config, and how it was used."""
+    name = "added for comparison" if task.added else task.name
+    return " · ".join([name, *["primary"] * task.primary, testing(task.analysis)])
 
 
 def capital(text: str) -> str:
