@@ -40,6 +40,7 @@ def test_odd_names_stay_text_and_a_cohort_without_diagnoses_is_scored(tmp_path, 
         },
         "two_step": {"max_iter": 3},
         "baselines": False,
+        "papers": True,
         "biomarkers": {"seed_region": ODD[0], "splits": 1},
     }
     output = snakemake(tmp_path, config=config)

@@ -17,9 +17,10 @@ def analyses(study: Study) -> Iterator[str]:
     by_protocol: dict[str, dict[str, None]] = {}
     for task in (task for task in study.tasks if not task.added):
         aim = f", to predict {task.analysis.target}" * bool(task.analysis.target)
-        train = task.analysis.train
+        train, cohorts = task.analysis.train, [cohort.name for cohort in study.cohorts if task.name in cohort.tasks]
+        where = f", in {joined(cohorts)}" * (len(cohorts) < len(study.cohorts))
         by_protocol.setdefault(f"training on {train}" if train else task.analysis.design.title, {})[
-            f"{task.analysis.title}{aim} (“{task.name}”)"
+            f"{task.analysis.title}{aim} (“{task.name}”{where})"
         ] = None
     for protocol, named in by_protocol.items():
         yield f"With {protocol}, we evaluated {joined(named)}." if len(by_protocol) > 1 else f"We ran {joined(named)}."

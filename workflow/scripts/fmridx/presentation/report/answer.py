@@ -1,6 +1,7 @@
 """The first screen: who was compared, the main figures, and what a reader must know before trusting them."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from fmridx.presentation.report.stored import Cohort, Question
@@ -9,6 +10,7 @@ from fmridx.scores.scored import CHANCE
 from fmridx.stats import LEVEL
 
 STRONG_MOTION = 0.2  # the share of edges that follow head motion, where chance gives 0.05
+NEARLY_ALL, FEWEST_CALLS = 0.9, 10
 
 
 class Measure(NamedTuple):
@@ -84,7 +86,21 @@ def cautions(cohort: Cohort) -> list[str]:
     moved = cohort.motion.get("share_significant", 0) >= STRONG_MOTION
     motion = [f"Head motion has a strong effect: {motion_sentence(cohort)}"] if moved else []
     flags = [flag for summary in cohort.frozen.values() for flag in summary["flags"]]
-    return list(dict.fromkeys([*motion, *flags, *cohort.acquisition["notes"]]))
+    return list(dict.fromkeys([*motion, *_lopsided(cohort), *flags, *cohort.acquisition["notes"]]))
+
+
+def _lopsided(cohort: Cohort) -> Iterator[str]:
+    """Where a model from elsewhere puts nearly everyone in one group, though the cohort is not known to be so."""
+    for task in cohort.tasks.values():
+        if task.added or task.analysis.trains_on_own or task.analysis.target or task.analysis.only_covariates:
+            continue
+        rows = cohort.predictions(task.name)
+        group, count = next(iter(rows["predicted"].value_counts().items()))
+        if count >= max(NEARLY_ALL * len(rows), FEWEST_CALLS) and (rows["group"] == group).mean() < NEARLY_ALL:
+            yield (
+                f"“{task.name}” calls {count:,} of {len(rows):,} subjects {group}. Another site or pipeline can shift "
+                "every score, so its calls and probabilities may mislead here, even where its ranking holds."
+            )
 
 
 def _group(name: str, role: str) -> str:

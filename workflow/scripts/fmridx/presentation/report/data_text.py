@@ -70,9 +70,9 @@ def scans(study: Study) -> Iterator[str]:
     for cohort in study.cohorts:
         alike.setdefault(" ".join(_scans(cohort)), []).append(cohort.name)
     yield from (f"In {joined(names)}, {text}" for text, names in alike.items() if text)
+    usual = blank_cohort("sheet")
     for name in _origins(study):
         own = study.config["cohorts"][name]
-        usual = blank_cohort(own["source"])
         chosen = {key: own[key] for key in READING if own[key] != usual[key]}
         if own["source"] == "adhd200" and not own["folder"]:
             chosen |= study.config["adhd200"]

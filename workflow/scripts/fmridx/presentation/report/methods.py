@@ -22,7 +22,7 @@ PARAGRAPHS: dict[str, list[Topic]] = {
     "Models": [software, models.analyses, models.fitting, models.leakage, models.outputs],
     "Scores and tests": [statistics.measures, statistics.sites, statistics.permutations],
     "Confounds and robustness": [statistics.confounds, statistics.robustness, statistics.power],
-    "Group differences": [statistics.group_differences],
+    "Group differences": [statistics.group_differences, statistics.papers],
 }
 
 

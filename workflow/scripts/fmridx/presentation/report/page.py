@@ -3,6 +3,7 @@
 import base64
 import platform
 import re
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from urllib.parse import quote
 
 import pandas as pd
 import yaml
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from PIL import Image
 
 from fmridx import __version__
@@ -40,19 +41,7 @@ class Picture(NamedTuple):
 def render(study: Study, paper_files: list[str], code: str) -> str:
     """`paper_files` are the papers' tables and figures to show, and `code` is the library's fingerprint."""
     config, methods = study.config, Methods(study)
-    environment = Environment(
-        loader=FileSystemLoader(WORKFLOW / "report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"readable": readable, "picture": picture, "link": link, "filled": filled}
-    environment.filters["asked"] = answer.asked
-    modules = [answer, differences, forests, participants, performance, wording]
-    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
-    environment.globals |= {"table_file": table_file, "read_table": read_table, "sections": sections}
-    return environment.get_template("report.html").render(
+    return _template().render(
         study=study,
         config=config,
         paper_files=paper_files,
@@ -98,3 +87,20 @@ def link(path: PathLike) -> str:
 def filled(text: pd.DataFrame) -> pd.DataFrame:
     """A table of text, without its empty columns."""
     return text.loc[:, (text != "").any().to_numpy()]
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(WORKFLOW / "report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"readable": readable, "picture": picture, "link": link, "filled": filled}
+    environment.filters["asked"] = answer.asked
+    modules = [answer, differences, forests, participants, performance, wording]
+    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
+    environment.globals |= {"table_file": table_file, "read_table": read_table, "sections": sections}
+    return environment.get_template("report.html")

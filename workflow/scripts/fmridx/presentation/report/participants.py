@@ -25,7 +25,7 @@ def characteristics(cohort: Cohort) -> pd.DataFrame:
         table["p"] = [p_value(value) + " (differs)" * bool(value < LEVEL) for value in p]
     else:
         table["Everyone"] = stored["everyone"]
-    return table.assign(Unknown=stored["missing"].replace("0", ""))
+    return table.assign(Unknown=stored["missing"].drop("n").replace("0", "")).fillna("")
 
 
 def by_site(cohort: Cohort) -> pd.DataFrame:

@@ -113,7 +113,7 @@ def in_use(question: Question) -> list[Measure]:
             Measure("Error of guessing the mean", number(lead["chance_mae"], AMOUNT), "with no model"),
         ]
     row = question.of_lead("probabilities").iloc[0]
-    at = f"if {row['prevalence']:.0%} are patients" if row["prevalence"] >= 0.01 else f"at {row['prevalence']:.2%}"
+    at = f"if {100 * row['prevalence']:.2g}% are patients"
     found = [
         Measure("Sensitivity", number(lead["sensitivity"], RATE), wording.bounds(lead, "sensitivity", RATE)),
         Measure("Specificity", number(lead["specificity"], RATE), wording.bounds(lead, "specificity", RATE)),
@@ -191,10 +191,10 @@ def reading(task: Task) -> str:
     repeat = f"These are from the first of {analysis.repeats} repeats. " * (analysis.repeats > 1)
     if analysis.target:
         return f"{repeat}Each is in the units of {analysis.target}."
-    assumed = f"that {analysis.prevalence:.3g} of such people are" if analysis.prevalence else "the training share of"
+    assumed = f"a prevalence of {100 * analysis.prevalence:g}%" if analysis.prevalence else "the training prevalence"
     return (
         f"{repeat}The predicted group treats both as equally likely beforehand, while the probability assumes "
-        f"{assumed} patients. Neither is a diagnosis."
+        f"{assumed}. Neither is a diagnosis."
     )
 
 

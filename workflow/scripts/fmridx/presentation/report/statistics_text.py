@@ -151,5 +151,13 @@ def group_differences(study: Study) -> Iterator[str]:
         yield f"The chosen LLE volumes were described by t-maps, whose voxels were counted in the regions{atlases}."
 
 
+def papers(study: Study) -> Iterator[str]:
+    if study.config["papers"] and any(cohort.biomarker_file("graph.tsv") for cohort in study.cohorts):
+        yield (
+            "The two-step paper's tables kept its own unadjusted t-tests, which do not localise a change, with "
+            f"{study.config['biomarkers']['seed_region']} as the seed region."
+        )
+
+
 def variant_changes(variants: dict[str, dict]) -> dict[str, str]:
     return {name: settings_text(changes) for name, changes in variants.items()}

@@ -14,7 +14,7 @@ from fmridx.methods.analysis import Task
 from fmridx.predictions.held_out import group_names
 from fmridx.stats import LEVEL
 
-TEXT = ["note", "compared_with", "variant", "outcome", "subgroup", "network_a", "network_b", "regions", "name"]
+TEXT = ("note", "compared_with", "variant", "outcome", "subgroup", "network_a", "network_b", "regions", "name")
 
 
 def table_file(name: str) -> str:
