@@ -71,20 +71,19 @@ def test_the_answer_comes_first_and_its_figures_are_the_tables():
     assert all(f"{n} took {titles.get(name, 'all its')}" in text for name, n in sets.value_counts().items())
 
 
-def test_a_model_at_chance_shows_no_pattern_and_a_stopped_test_no_exact_p():
-    analyses = {"slow": {"features": "correlation", "classifier": "forward_svm"}, "main": TANGENT}
-    config = {"cohorts": {"lab": write_sheet(effect=0)}, "analyses": analyses, "primary": "slow", "permutations": 99}
-    page = page_of(config | ALONE)
-    assert read_table("results/tables/trust.tsv")["stopped_early"][0]
-    assert "p > 0.05, so the test stopped" in first_screen(page) and "p =" not in first_screen(page)
-    assert "What differs" not in page and "Haufe" not in page
+@pytest.mark.parametrize("confound", ["none", "motion"])
+def test_strong_motion_effects_are_on_the_first_screen_and_a_model_at_chance_shows_no_pattern(confound):
+    cohort = write_sheet(count=40, effect=0, confound=confound)
+    page = page_of({"cohorts": {"lab": cohort}, "analyses": {"main": TANGENT}} | ALONE)
+    assert ("Head motion has a strong effect" in first_screen(page)) == (confound == "motion")
+    assert confound == "motion" or ("What differs" not in page and "Haufe" not in page)
 
 
-def test_strong_motion_effects_are_on_the_first_screen():
-    for confound in ("none", "motion"):
-        cohort = write_sheet(count=40, effect=0, confound=confound)
-        page = page_of({"cohorts": {"lab": cohort}, "analyses": {"main": TANGENT}, "permutations": 0} | ALONE)
-        assert ("Head motion has a strong effect" in first_screen(page)) == (confound == "motion")
+@pytest.mark.parametrize(
+    ("p", "shuffles", "stopped", "text"), [(0.4, 10, True, "p > 0.05"), (0.01, 99, False, "p ≤ 0.01")]
+)
+def test_a_p_is_no_more_exact_than_its_shuffles(p, shuffles, stopped, text):
+    assert wording.short_claim_p(pd.Series({"p_corrected": p, "shuffles": shuffles, "stopped_early": stopped})) == text
 
 
 def test_a_number_is_reported_without_diagnoses():

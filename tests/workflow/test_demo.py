@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import nibabel as nib
@@ -60,9 +61,22 @@ def test_the_report_opens_offline_and_leads_with_the_verdict(demo, open_page):
     first = page.locator("article").first.inner_text()
     assert "simulated data" in first and "separates patients from controls better than chance" in first
     assert page.evaluate("document.images.length > 10 && [...document.images].every(i => i.naturalWidth > 500)")
-    assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+    assert (demo / "results" / "report.html").stat().st_size < 5e6
+    assert page.locator("article .checks li").nth(4).bounding_box()["y"] < page.viewport_size["height"]
+    for width in (1280, 380):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+    page.locator("article .checks a").last.click()
+    assert page.locator("nav").bounding_box()["y"] == 0 and page.evaluate("window.scrollY") > 1000
+    links = page.eval_on_selector_all("a.file", "links => links.map(link => link.getAttribute('href'))")
+    assert links and all((demo / "results" / link).exists() for link in links)
+    assert page.locator("#two-step").count() == page.locator("#lle").count() == 1
     planted = page.locator("h3:text('Planted against recovered') + div").first.inner_text()
     assert planted.count("yes") == 3
     references = page.locator("#methods ul").inner_text()
-    assert "Varoquaux et al. (2010)" in references and "Di Martino" not in references
-    assert "nan" not in page.locator("body").inner_text().lower().split()
+    assert (
+        "Varoquaux et al. (2010)" in references
+        and "Causal Influence Strength" in references
+        and "Di Martino" not in references
+    )
+    assert not re.search(r"\bnan\b|baseline_", page.locator("main").text_content())

@@ -95,6 +95,8 @@ def _edges(edges: pd.DataFrame, feature: str) -> Tested:
     sentence = _passing(len(found), counted(len(edges), noun), f"a false discovery rate of {LEVEL}")
     if unadjusted > len(found):
         sentence += f" Without adjustment, {unadjusted:,} would."
+    if len(found) and feature != "correlation":
+        sentence += " Noisier scans in one group, or an unmeasured common cause, can also show as changed influences."
     directed = found["finding"] == "influence"
     table = pd.DataFrame(
         {

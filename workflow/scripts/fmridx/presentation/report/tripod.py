@@ -51,7 +51,9 @@ def checklist(methods: Methods) -> list[Item]:
         Item("12a–c", "Model building and validation", on(models.analyses, models.fitting, models.leakage)),
         Item("12d", "Differences between sites", several_sites or "No scored cohort had several sites."),
         Item(
-            "12e", "Measures of performance", on(statistics.measures, statistics.permutations) or "None could be had."
+            "12e",
+            "Measures of performance",
+            on(statistics.measures, statistics.permutations) or "There were no labels to score against.",
         ),
         Item("12f, 24", "Model updating", no_update),
         Item("12g", "How predictions were made", on(software)),
