@@ -33,7 +33,7 @@ def predict(analysis: Analysis, data: Dataset) -> Predicted:
     found = outcomes(analysis, data, folds, np.broadcast_to(subjects["label"], (len(folds), len(subjects))))
     scored, selections, design = [], [], subjects[["subject", "group", "label", "site", "family"]]
     for split, outcome in zip(folds, found, strict=True):
-        test, read = design[split.test], readout(analysis, outcome.inner_scores, design[split.train])
+        test, read = design[split.test], readout(analysis, outcome, design[split.train])
         value = read(outcome.scores, test, analysis.prevalence)
         scored.append(test.assign(repeat=split.repeat, fold=split.fold, score=outcome.scores, value=value))
         selections += [(split.repeat, split.fold, rank, *column) for rank, column in enumerate(outcome.selected, 1)]

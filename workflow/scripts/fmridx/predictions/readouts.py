@@ -41,13 +41,14 @@ class SiteLevels:
 
     means: dict[str, float]
     overall: float  # for a site that training never saw
+    unit: float  # of the scores
 
     @classmethod
-    def fit(cls, values: np.ndarray, subjects: pd.DataFrame) -> Self:
-        return cls(pd.Series(values).groupby(subjects["site"].to_numpy()).mean().to_dict(), float(values.mean()))
+    def fit(cls, values: np.ndarray, subjects: pd.DataFrame, unit: float) -> Self:
+        return cls(pd.Series(values).groupby(subjects["site"].to_numpy()).mean().to_dict(), float(values.mean()), unit)
 
     def __call__(self, scores: np.ndarray, subjects: pd.DataFrame, prevalence: float | None = None) -> np.ndarray:
-        return scores + np.array([self.means.get(site, self.overall) for site in subjects["site"]])
+        return self.unit * scores + np.array([self.means.get(site, self.overall) for site in subjects["site"]])
 
 
 def group_moments(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -6,7 +6,7 @@ import pandas as pd
 from fmridx.methods import load
 from fmridx.methods.analysis import Analysis
 from fmridx.predictions.dataset import Dataset
-from fmridx.predictions.learners import Learner, Outcome, Training
+from fmridx.predictions.learners import Fit, Learner, Outcome, Training
 from fmridx.predictions.model import Model
 from fmridx.predictions.readouts import Calibration, SiteLevels
 from fmridx.predictions.splits import Split
@@ -20,7 +20,7 @@ def fit_model(analysis: Analysis, data: Dataset) -> Model:
     training = _training(analysis, data, Split.everyone(len(labels)), labels)
     with parallel():  # holds BLAS to one thread, as in the folds
         preparation, fit = _learner(analysis).trained(data.unlabelled(), training.labels)
-    return Model(preparation, fit.rule, readout(analysis, fit.inner_scores, data.subjects))
+    return Model(preparation, fit.rule, readout(analysis, fit, data.subjects))
 
 
 def outcomes(analysis: Analysis, data: Dataset, splits: list[Split], labellings: np.ndarray) -> list[Outcome]:
@@ -54,9 +54,13 @@ def held_out_scores(
     return results
 
 
-def readout(analysis: Analysis, inner_scores: np.ndarray, training: pd.DataFrame) -> Calibration | SiteLevels:
+def readout(analysis: Analysis, fit: Fit | Outcome, training: pd.DataFrame) -> Calibration | SiteLevels:
     labels = training["label"].to_numpy()
-    return SiteLevels.fit(labels, training) if analysis.target else Calibration.fit(inner_scores, labels, training)
+    return (
+        SiteLevels.fit(labels, training, fit.unit)
+        if analysis.target
+        else Calibration.fit(fit.inner_scores, labels, training)
+    )
 
 
 def _learner(analysis: Analysis) -> Learner:

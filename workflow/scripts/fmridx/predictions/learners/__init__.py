@@ -31,6 +31,7 @@ class Fit(NamedTuple):
     inner_scores: np.ndarray  # each training subject's score while it was held out; these calibrate the rule
     selected: Sequence[tuple[str, Any, Any]] = ()  # as Dataset.columns, in the order chosen
     selection_accuracy: float = np.nan
+    unit: float = 1.0  # of the scores, in a numeric target's own units
 
 
 class Outcome(NamedTuple):
@@ -40,6 +41,7 @@ class Outcome(NamedTuple):
     inner_scores: np.ndarray  # of its training rows
     selected: Sequence[tuple[str, Any, Any]] = ()
     selection_accuracy: float = np.nan
+    unit: float = 1.0
     pattern: np.ndarray | None = None  # each column's correlation with the training scores, within site
 
 
@@ -81,7 +83,7 @@ class ColumnLearner(Learner):
             fit, sites = self.fit(train, labels), site_numbers(train.subjects)
             pattern = cosine(centred(train.matrix.T, sites), centred(fit.rule.scores(train), sites)).astype(np.float32)
             inner = fit.inner_scores[np.argsort(order)]
-            return Outcome(fit.rule.scores(test), inner, fit.selected, fit.selection_accuracy, pattern)
+            return Outcome(fit.rule.scores(test), inner, fit.selected, fit.selection_accuracy, fit.unit, pattern)
 
         return self._each(data, trainings, outcome)
 

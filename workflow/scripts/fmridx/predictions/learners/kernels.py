@@ -29,6 +29,18 @@ class Tuned(NamedTuple):
     duals: np.ndarray  # (labelling, subject)
     intercept: np.ndarray  # (labelling,)
     inner_scores: np.ndarray  # (labelling, subject)
+    unit: np.ndarray  # (labelling,): what the scores were divided by
+
+
+def in_own_units(
+    merit: np.ndarray, duals: np.ndarray, intercept: np.ndarray, inner: np.ndarray, unit: np.ndarray
+) -> Tuned:
+    """Scores as multiples of the inner scores' spread, so that folds with different penalties can be pooled.
+
+    Otherwise a fold would count most when its training subjects happened to look best, and its test subjects worst.
+    """
+    factor = 1 / np.where(unit > 0, unit, np.inf)
+    return Tuned(merit, duals * factor[:, None], intercept * factor, inner * factor[:, None], unit)
 
 
 class KernelLearner(ColumnLearner):
@@ -39,12 +51,12 @@ class KernelLearner(ColumnLearner):
 
     def fit(self, data: Dataset, labels: np.ndarray) -> Fit:
         scalings, scaled = _scaled(data)
-        (shares,), (_, (duals,), (intercept,), (inner,)) = self._best(scaled, labels[None], data.subjects)
+        (shares,), (_, (duals,), (intercept,), (inner,), (unit,)) = self._best(scaled, labels[None], data.subjects)
         parts = zip(shares, scaled, scalings, strict=True)
         weights = np.concatenate([share * duals @ X * scaling.factor for share, X, scaling in parts])
         rule = Linear(weights, float(intercept - weights @ np.concatenate([scaling.mean for scaling in scalings])))
         used = [(name, "", "") for name, share in zip(data.features, shares, strict=True) if share and len(shares) > 1]
-        return Fit(rule, inner, used)
+        return Fit(rule, inner, used, unit=float(unit))
 
     def score_each(self, data: Dataset, labellings: np.ndarray, test: Dataset) -> np.ndarray:
         scalings, scaled = _scaled(data)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fmridx.predictions.dual_logistic import DualLogistic
 from fmridx.predictions.learners import INNER_FOLDS
-from fmridx.predictions.learners.kernels import KernelLearner, Tuned
+from fmridx.predictions.learners.kernels import KernelLearner, Tuned, in_own_units
 from fmridx.predictions.readouts import group_moments
 from fmridx.predictions.splits import inner_folds
 from fmridx.stats.ranks import auc
@@ -26,7 +26,7 @@ class Logistic(KernelLearner):
 
 
 def _tune(solver: DualLogistic, labellings: np.ndarray, folds: np.ndarray, sites: np.ndarray) -> Tuned:
-    """Choose C by the inner AUC. Scores are centred and scaled by the inner ones, so they carry no class prior."""
+    """Choose C by the inner AUC. Scores are centred on the inner ones, so they carry no class prior."""
     # Arrays are (labelling, C, inner fold, subject). After the inner folds comes the fit that uses everyone.
     labels = labellings[:, None, None]
     weights = balancing_weights(labels, sites, folds[:, None, None] != np.arange(INNER_FOLDS + 1)[:, None])
@@ -35,7 +35,5 @@ def _tune(solver: DualLogistic, labellings: np.ndarray, folds: np.ndarray, sites
     merits = np.nan_to_num(auc(inner, labels[:, 0], sites), nan=0.5)
     best = np.arange(len(labels)), merits.argmax(axis=1)
     midpoint, _, variance = group_moments(inner[best], labellings, weights[:, 0, -1])
-    scale = np.where(variance > 1e-8, np.sqrt(variance), np.inf)[:, None]
-    final = solver.duals(found[best][:, -1]) / scale
-    intercept = final.sum(axis=1) - midpoint / scale[:, 0]
-    return Tuned(merits[best], final, intercept, (inner[best] - midpoint[:, None]) / scale)
+    duals, spread = solver.duals(found[best][:, -1]), np.sqrt(variance) * (variance > 1e-8)
+    return in_own_units(merits[best], duals, duals.sum(axis=1) - midpoint, inner[best] - midpoint[:, None], spread)
