@@ -115,3 +115,11 @@ def test_unconnected_regions_have_no_influence_to_test():
     rng = np.random.default_rng(0)
     cohort = subject_table([0, 1] * 5), list(rng.normal(size=(10, 200, 4))), np.zeros((4, 4), bool)
     assert planted.tested_influences(planted.Cohort(*cohort)).empty
+
+
+def test_noisier_scans_in_one_group_bring_a_warning():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    influences = cyclic_network(12, rng)
+    series = [x + 0.5 * ill * rng.normal(size=x.shape) for ill in y for x in [planted.exact_series(influences, rng)]]
+    with pytest.warns(UserWarning, match="weaker in one group"):
+        planted.tested_influences(planted.Cohort(subject_table(y), series, influences > 1))

@@ -1,5 +1,6 @@
 """The table of edges: each one's group test, with and without adjustment, and what may be concluded from it."""
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,6 +12,7 @@ from fmridx.features.sets import Features
 from fmridx.stats import LEVEL
 
 STABLE = 0.9  # the share of half splits that must agree on a direction
+MANY = 6  # findings that, if they all go one way, may have one cause
 _TEST = ["effect_size", "t", "p", "p_fdr", "p_permutation"]
 EDGE_COLUMNS = [
     *("feature", "source", "target", "control_mean", "patient_mean"),
@@ -50,7 +52,19 @@ def influence_tests(stored: Mapping[str, np.ndarray], tests: GroupTests) -> pd.D
         ["influence", "pair"],
         "",
     )
+    _warn_if_all_weaker(table[differs])
     return table.assign(finding=finding)
+
+
+def _warn_if_all_weaker(found: pd.DataFrame) -> None:
+    """Measurement noise, which the model lacks, draws every estimate toward 0."""
+    weaker = found["patient_mean"].abs() < found["control_mean"].abs()
+    if len(found) >= MANY and not 0.1 < weaker.mean() < 0.9:
+        warnings.warn(
+            f"Nearly all of the {len(found)} influences that differ are weaker in one group. Noisier scans in that "
+            "group would do the same: compare their quality before reading these as changed influences.",
+            stacklevel=3,
+        )
 
 
 def with_selection_rates(table: pd.DataFrame, runs: list[tuple[list[str], pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:

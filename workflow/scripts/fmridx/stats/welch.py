@@ -39,7 +39,7 @@ class Design:
         missing, X = np.isnan(X), standardise(impute(np.asarray(X, float)))
         residuals = self.unexplained(X.T).T
         by_pattern: dict[bytes, list[int]] = {}
-        for column in np.flatnonzero(missing.any(axis=0)):
+        for column in np.flatnonzero(missing.any(axis=0)).tolist():
             by_pattern.setdefault(missing[:, column].tobytes(), []).append(column)
         for columns in by_pattern.values():
             present = ~missing[:, columns[:1]]

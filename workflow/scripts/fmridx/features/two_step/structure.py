@@ -72,10 +72,10 @@ class _Search:
 
     def add(self, size: float) -> None:
         """Give each region the parents whose partial correlation is above `size`, best region first."""
-        regions = np.arange(len(self.graph))
-        while len(regions):
+        regions = list(range(len(self.graph)))
+        while regions:
             best = np.array([self._offers(region).max() for region in regions])
-            regions = regions[np.argsort(-best, kind="stable")[: np.sum(best > size)]]
+            regions = [regions[place] for place in np.argsort(-best, kind="stable")[: np.sum(best > size)]]
             for region in regions:
                 if (offers := self._offers(region)).max() > size:
                     self.graph[region, offers.argmax()] = True
