@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from fmridx.predictions.dataset import with_target
 from fmridx.presentation.report import answer, participants
 from fmridx.presentation.report.stored import Cohort, Study
 from fmridx.presentation.report.wording import counted, joined, settings_text, span
@@ -59,6 +60,9 @@ def sizes(study: Study) -> Iterator[str]:
     for cohort in study.cohorts:
         families = f", in {cohort.subjects['family'].nunique():,} families" * cohort.has_families
         yield f"In {cohort.name} we analysed {answer.groups(cohort)} from {counted(cohort.sites, 'site')}{families}."
+        for target in dict.fromkeys(filter(None, (task.analysis.target for task in cohort.tasks.values()))):
+            if 0 < (lacking := with_target(cohort.subjects, target)["label"].isna().sum()) < len(cohort.subjects):
+                yield f"Of these, {lacking:,} lacked a value of {target}, and were left out of its prediction."
         if any(task.analysis.design.partitions == ("train", "holdout") for task in cohort.tasks.values()):
             parts = cohort.subjects["partition"].value_counts()
             yield f"Its fixed split had {parts.get('train', 0)} to train on and {parts.get('holdout', 0)} held out."

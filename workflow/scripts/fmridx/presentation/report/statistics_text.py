@@ -36,7 +36,12 @@ def sites(study: Study) -> Iterator[str]:
 
 
 def permutations(study: Study) -> Iterator[str]:
-    tested = [task for question in study.questions for task in question.tasks if task.shuffles]
+    tested = [
+        task
+        for question in study.questions
+        for task in question.tasks
+        if task.shuffles and task.name not in question.scores.index.difference(question.tested.index)
+    ]
     if not tested:
         yield from ["No permutation test was run."] * bool(study.questions)
         return

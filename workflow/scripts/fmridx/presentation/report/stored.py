@@ -26,6 +26,7 @@ class Cohort:
     name: str
     tasks: dict[str, Task]  # by name, with the added baselines
     biomarker_files: set[str] = field(default_factory=set)  # those that the study makes; any other is left over
+    _biomarkers: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @classmethod
     def of(cls, name: str, tasks: list[Task], biomarker_files: list[str]) -> "Cohort":
@@ -114,8 +115,10 @@ class Cohort:
 
     def biomarkers(self, name: str) -> pd.DataFrame:
         """A table of them, or an empty one if the study makes none such."""
-        path = self.biomarker_file(f"{name}.tsv")
-        return read_table(path, TEXT) if path else pd.DataFrame()
+        if name not in self._biomarkers:  # the edges of a fine atlas take seconds to read
+            path = self.biomarker_file(f"{name}.tsv")
+            self._biomarkers[name] = read_table(path, TEXT) if path else pd.DataFrame()
+        return self._biomarkers[name]
 
     @cached_property
     def figures(self) -> dict[str, Path]:
