@@ -72,7 +72,7 @@ class Analysis:
     @property
     def title(self) -> str:
         learner = self.classifier_name.rsplit(".")[-1] if "own" in self.settings else self.learner.title
-        return f"{learner} on {' and '.join(FEATURE_SETS[name].title for name in self.features)}"
+        return f"{learner} on {' plus '.join(FEATURE_SETS[name].title for name in self.features)}"
 
     @property
     def trains_on_own(self) -> bool:

@@ -94,6 +94,8 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
         return Needs(max(embedding_megabytes(voxels, radius, d, length), 300 + scan), seconds, 10)
     if rule in ("quality", "graph", "site_tests", "export"):
         return Needs(300 + series + (14 if rule == "site_tests" else 4) * matrices, 30 + n * m * m / 1e5)
+    if rule in ("report", "biomarker_figures"):
+        return Needs(350 + len(cohorts) * m * m / 2500, 30)  # they read the table of edges
     if analysis is None or rule in ("lle_figure", "explain", "outside_summary"):
         return Needs(350, 30)
 
