@@ -207,7 +207,8 @@ def test_xcpds_outliers_are_no_data_whether_deleted_or_filled_in(tmp_path, as_sh
         path = stem(tmp_path, subject, "task-rest_space-fsLR_atlas-A_stat-mean_timeseries.tsv")
         path.write_text(table("ABCD", values))
         marks = stem(tmp_path, subject, "task-rest_outliers.tsv")
-        marks.write_text(table(["framewise_displacement"], outliers[:, None].astype(int)))
+        left_out = outliers | (np.arange(40) % 3 == 0)  # of a matrix from exactly 20 volumes
+        marks.write_text(table(["framewise_displacement", "exact_20"], 1 * np.column_stack([outliers, left_out])))
         rows.append({"subject": subject, "timeseries": path})
     cohort = write_sheet(tmp_path, rows, control=None) if as_sheet else participants(tmp_path, "xcpd")
     built = build(tmp_path, cohort)

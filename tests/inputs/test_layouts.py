@@ -175,3 +175,38 @@ def test_series_pooled_with_matrices_are_shrunk_alike(tmp_path):
     expected = [0.9 * np.corrcoef(series(i).T)[np.tril_indices(4, -1)] for i in range(8)]
     assert built.summary["kind"] == "matrix"
     np.testing.assert_allclose(pair_features(shrunk_correlation, SeriesSet(built.series(), [2.0] * 8)), expected)
+
+
+@pytest.mark.parametrize("heading", ["ts_{}", "Sample {}", "Zeit{}", "V{}"])
+def test_a_header_that_only_counts_does_not_say_which_way_time_runs(tmp_path, heading):
+    rows = series_rows(tmp_path)
+    for transposed in (False, True):
+        for i, row in enumerate(rows):
+            values = brain(i, 40, 30, 0.6).T if transposed else brain(i, 40, 30, 0.6)
+            (tmp_path / row["timeseries"]).write_text(table([*map(heading.format, range(values.shape[1]))], values))
+        if transposed:
+            assert "looks transposed" in problems(tmp_path, write_sheet(tmp_path, rows))[0]
+        else:
+            assert build(tmp_path, write_sheet(tmp_path, rows)).summary["n_regions"] == 30
+
+
+def test_a_row_of_voxel_counts_under_the_names_is_no_time_point(tmp_path):
+    rows = series_rows(tmp_path)
+    for i, row in enumerate(rows):
+        (tmp_path / row["timeseries"]).write_text(table("ABCD", [[300, 300, 512, 77], *series(i)]))
+    assert "starts with the same numbers" in problems(tmp_path, write_sheet(tmp_path, rows))[0]
+
+
+def test_one_volume_that_outweighs_the_rest_is_named(tmp_path):
+    cohort = [series(i) for i in range(4)]
+    cohort[2][7] += 50
+    assert "most of the variance in 1 subject (s2)" in build(tmp_path, saved(tmp_path, cohort)).notes
+
+
+def test_a_column_of_times_shows_where_volumes_were_deleted(tmp_path):
+    kept, whole = np.delete(np.arange(35), [4, 5, 6, 7, 20]), np.arange(30)
+    clocks = [kept + 1, (0.735 * kept).round(2), (1.1 * whole).round(), whole + 1e6 * (whole > 14)]
+    built = build(tmp_path, saved(tmp_path, [np.column_stack([one, series(i)]) for i, one in enumerate(clocks)]))
+    np.testing.assert_array_equal(built.series_set().times, [kept, kept, whole, whole])
+    np.testing.assert_array_equal(built.series(), [series(i) for i in range(4)])
+    assert built.subjects[["time_points", "scrubbed"]].to_numpy().tolist() == [[30, 5], [30, 5], [30, 0], [30, 0]]

@@ -1,10 +1,13 @@
 """Phenotype tables: missing codes, other headings, other groups, and tables of features."""
 
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from fmridx.errors import InputError
+from fmridx.sources.arrays import subject_frame
 from fmridx.sources.atlases import ABIDE
 from fmridx.sources.catalog import collect
 from fmridx.sources.downloading.download import Service
@@ -24,6 +27,7 @@ def rows_with(folder, **columns):
     [
         (["104", "-9999", "97.5", "-999.0", "-999,0", "-9,999", "-9.999", "N/A"], [1, 3, 4, 5, 6, 7]),
         (["104", "999", "99", "-99", "9999.0", "888"], [1, 3, 4, 5]),
+        (["104", "-9998", "998", "-999.9", "999.99", "-666"], [1, 2, 3, 4, 5]),
         (["R", "-9999", "None", "nan"], [1, 3]),
         (["640", "999", "1210", "777"], []),
         (["-40", "-99", "55", "-9.999", "-9"], []),
@@ -53,6 +57,7 @@ def test_codes_are_missing_in_every_column(tmp_path):
         (["AGE_AT_SCAN", "SEX", "func_mean_fd", "SITE_ID"], {}),
         (["Current Age", "Gender", "FD", "center"], {}),
         (["Age (years)", "Sex (M/F)", "meanFD", "Scan.Site"], {}),
+        (["Age at scan [yr]", "Gender (1=M, 2=F)", "FD (Power)", "Scanning centre"], {}),
         (["Alter", "Geschlecht", "age", "Ort"], {"age": "alter", "sex": "Geschlecht", "motion": "age", "site": "Ort"}),
     ],
 )
@@ -61,6 +66,26 @@ def test_other_headings(tmp_path, headings, columns):
     rows = rows_with(tmp_path, age_of_onset=[1, 2, 3, 4], **dict(zip(headings, values, strict=True)))
     subjects = build(tmp_path, write_sheet(tmp_path, rows, columns=columns), covariates=headings[:1]).subjects
     assert subjects.loc[2, ["age", "sex", "motion", "site", headings[0]]].tolist() == [11, "female", 0.3, "b", 11]
+
+
+def test_a_like_heading_over_something_else_is_only_carried(tmp_path):
+    rows = rows_with(tmp_path, **{"head_motion": ["low", "high"] * 2, "Family (y/n)": "ynyn"})
+    subjects = build(tmp_path, write_sheet(tmp_path, rows)).subjects
+    assert subjects["motion"].isna().all() and subjects["head_motion"][1] == "high" and subjects["family"].is_unique
+
+
+def test_a_table_in_memory_has_the_same_headings_and_codes():
+    given = pd.DataFrame({"SITE_ID": list("aab"), "AGE_AT_SCAN": [9, -9999, 11], "FIQ": [-999, 90, 110]})
+    subjects = subject_frame(given, 3)
+    assert list(subjects["site"]) == list("aab") and subjects[["age", "FIQ"]].mean().tolist() == [10, 100]
+
+
+def test_a_damaged_workbook_is_refused(tmp_path):
+    pd.DataFrame({"subject": [1]}).to_excel(tmp_path / "whole.xlsx")
+    with ZipFile(tmp_path / "whole.xlsx") as whole, ZipFile(tmp_path / "cut.xlsx", "w") as cut:
+        for name in whole.namelist():
+            cut.writestr(name, whole.read(name)[: -30 if "sheet1" in name else None])
+    assert "as a workbook" in problems(tmp_path, {"source": "sheet", "sheet": str(tmp_path / "cut.xlsx")})[0]
 
 
 def test_the_config_maps_any_heading(tmp_path):

@@ -139,3 +139,37 @@ def test_schaefer_is_an_atlas_for_scans(tmp_path, real_data):
         shutil.copy(path, tmp_path / SCHAEFER)
     listing = listed(tmp_path, write_sheet(tmp_path, bold_rows(tmp_path, 2), atlas="schaefer100"), need_regions=True)
     assert listing.regions == known("schaefer100")
+
+
+@pytest.mark.parametrize(
+    "atlas, spell",
+    [
+        ("schaefer100", lambda region: region.name.removeprefix("7Networks_")),
+        ("schaefer100", lambda region: f"X{region.name}"),
+        ("schaefer100", lambda region: f"b'{region.name}'"),
+        ("aal", lambda region: region.name.replace("_", ".")),
+    ],
+)
+def test_names_that_a_tool_respelled_are_still_matched_by_name(tmp_path, atlas, spell):
+    header = list(map(spell, known(atlas)))[::-1]
+    built = build(tmp_path, headed(tmp_path, header) | {"regions": atlas})
+    np.testing.assert_array_equal(built.series()[0], series(0, 12, len(header))[:, ::-1])
+    assert build(tmp_path, headed(tmp_path, header)).regions["x"].iloc[-1] == known(atlas)[0].centre[0]
+
+
+def test_a_table_names_by_position_only_if_nothing_gainsays_it(tmp_path):
+    seventeen = headed(tmp_path, [f"17Networks_LH_DefaultA_PFC_{i}" for i in range(100)])
+    assert "other regions" in problems(tmp_path, seventeen | {"regions": "schaefer100"})[0]
+    (tmp_path / "own.tsv").write_text("name\nPrecentral_L\nPrecentral_R\nSFG\n")
+    own = {"regions": f"{tmp_path}/own.tsv"}
+    assert "other regions" in problems(tmp_path, headed(tmp_path, ["2002", "2001", "2101"]) | own)[0]
+    assert build(tmp_path, headed(tmp_path, ["2001", "2002", "2101"]) | own).regions["name"][2] == "SFG"
+
+
+@pytest.mark.parametrize("header", [None, [f"#{i}" for i in range(1, 101)]])
+@pytest.mark.parametrize("folder", ["Schaefer2018_100Parcels_7Networks", "Schaefer2018_100Parcels_17Networks", "ica"])
+def test_numbered_columns_are_schaefers_only_if_the_files_say_so(tmp_path, header, folder):
+    built = build(tmp_path, headed(tmp_path / folder, header, 100))
+    named = "_7Networks" in folder
+    assert (list(built.regions["name"]) == [region.name for region in known("schaefer100")]) == named
+    assert ("`regions: schaefer100`" in built.notes) != named

@@ -108,6 +108,11 @@ def test_blank_columns_integers_and_arrays(tmp_path):
         ("<html><body>Sorry</body></html>", "no rows of numbers"),
         ("", "is empty"),
         (table(["A", "B", "C", "framewise_displacement"], X), "framewise_displacement is not a region"),
+        (table(["A", "B", "csf", "white_matter"], X), "white_matter is not a region"),
+        (table([*"ABCD", "keep"], np.column_stack([X, np.arange(12) % 5 > 0])), "keep holds only 0 and 1"),
+        (table(None, X).replace(str(X[5, 2]), "-9999"), "time point 6 of column 3 is missing"),
+        (table(None, np.triu(np.cov(X))), "connectivity matrix"),
+        (pd.DataFrame(np.corrcoef(X), range(1, 13), list("ABCDEFGHIJKL")).reset_index().to_csv(), "connectivity"),
         (roi_stats(X)[:-12], "line 13: not one value"),
         (roi_stats(X).replace("Mean", "Sigma"), "no regions' means"),
     ],
@@ -130,6 +135,7 @@ FORMATS = {
     "1DRformat.1D": (text(roi_stats(X, start="name\t", row="scan_{}")), LABELS),
     "statistics.1D": (text(roi_stats(X, statistics=("Mean", "NZMean", "NZcount"))), LABELS),
     "nzmean.1D": (text(roi_stats(X, statistics=("NZMean",))), LABELS),
+    "label_table.1D": (text(roi_stats(X, ["1", "ctx_lh_G", "Left-Pu", "7"])), ["1", "ctx_lh_G", "Left-Pu", "7"]),
     "joined.1D": (text(roi_stats(X[:5]) + roi_stats(X[5:])), LABELS),
     "cpac.1D": (text(table([f"Mean_{label}" for label in LABELS], X)), LABELS),
     "plain.netts": (lambda path: np.savetxt(path, X.T), None),
@@ -146,6 +152,12 @@ FORMATS = {
     "no_units.tsv": (text(table(NAMES, [[*"----"], *X])), NAMES),
     "networks.tsv": (text(table(["Vis", "Vis", "DMN", "DMN"], [NAMES, ["%"] * 4, *X])), NAMES),
     "background.tsv": (text(table(["Background", *NAMES], np.column_stack([X.sum(axis=1), X]))), NAMES),
+    "label_0.tsv": (text(table(["0", *LABELS], np.column_stack([X.sum(axis=1), X]))), LABELS),
+    "bookkeeping.tsv": (
+        text(table(["subject", "session", "run", "t", *NAMES], np.column_stack([np.ones((12, 3)), range(12), X]))),
+        NAMES,
+    ),
+    "counters.tsv": (text(table(None, np.column_stack([np.arange(12)[:, None] * [1, 2, 0.72, -1], X]))), None),
     "clock.csv": (text(table(["time", *NAMES], [[f"00:{2 * i:02}", *row] for i, row in enumerate(X)], ",")), NAMES),
 }
 
@@ -174,13 +186,18 @@ def test_a_binary_file_that_is_cut_short(tmp_path, name):
 @pytest.mark.parametrize(
     "counter",
     [np.arange(60).cumsum() % 7 + 8 * np.arange(60), (0.735 * np.arange(60)).round(2), np.arange(60) // 2]
-    + [np.delete(np.arange(64), [3, 4, 20, 41]), np.arange(60) % 30, np.arange(-10, 110, 2)],
+    + [np.delete(np.arange(64), [3, 4, 20, 41]), np.arange(60) % 10, np.arange(-10, 110, 2)],
     ids=["jitter", "rounded", "repeated", "scrubbed", "restarts", "negative"],
 )
 def test_a_column_that_counts_time_is_no_region(tmp_path, counter, where, header):
     values, names = series(1, 60), [*NAMES[:where], "Zeit", *NAMES[where:]]
     (tmp_path / "x.tsv").write_text(table(header and names, np.insert(values, where, counter, axis=1)), "utf-8")
     np.testing.assert_array_equal(read_series(tmp_path / "x.tsv").values, values)
+
+
+def test_a_value_that_only_looks_like_a_code_stays(tmp_path):
+    np.save(tmp_path / "x.npy", values := np.vstack([(800 * X).round(), [-999, 5, 0, 1]]))
+    np.testing.assert_array_equal(read_series(tmp_path / "x.npy").values, values)
 
 
 def test_regions_that_drift_or_are_slow_stay(tmp_path):
@@ -211,7 +228,9 @@ def test_one_row_a_region(tmp_path, write, names):
     assert read.names == names
 
 
-@pytest.mark.parametrize("content", ["a\t≥3", "−1\t−2", "°±µ", "x" * 3000 + "≤ ≥ × ÷ − ·", "é", "Zürich €5"])
+@pytest.mark.parametrize(
+    "content", ["a\t≥3", "−1\t−2", "°±µ", "x" * 3000 + "≤ ≥ × ÷ − ·", "é", "Zürich €5", "coding: cp1252 ≥"]
+)
 def test_text_is_decoded_as_it_was_saved(tmp_path, content):
     for encoding in ["utf-8", "utf-8-sig", "utf-16", *["cp1252"] * (content[0] in "éZ°")]:
         (tmp_path / "x.txt").write_bytes(content.encode(encoding))

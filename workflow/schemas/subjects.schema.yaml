@@ -30,28 +30,28 @@ properties:
   family:
     description: Subjects of one family stay together in every split.
     type: string
-    aliases: [family_id]
+    aliases: [family_id, fam_id, rel_family_id]
   site:
     description: The scanner or site.
     type: string
-    aliases: [site_id, site_name, center, centre, scan_site, scanning_site, study_site, acquisition_site, institution]
+    aliases: [site_id, site_name, center, centre, scan_site, scanning_site, scanning_center, scanning_centre, site_code, site_id_l, study_site, acquisition_site, institution]
   age:
     description: Age in years.
     type: number
     minimum: 0
     maximum: 130
-    aliases: [age_at_scan, scan_age, age_scan, age_at_mri, mri_age, age_years, age_in_years, age_yrs, age_in_yrs, age_yr, age_y, current_age, age_at_scan_years]
+    aliases: [age_at_scan, scan_age, age_scan, age_at_mri, mri_age, age_years, age_in_years, age_yrs, age_in_yrs, age_yr, age_y, current_age, age_at_scan_years, age_at_visit, age_at_scanning]
   sex:
     description: Any coding; `m` and `f` are read as `male` and `female`.
     type: string
-    aliases: [gender, biological_sex, sex_at_birth, sex_m_f, gender_m_f, m_f]
+    aliases: [gender, biological_sex, sex_at_birth, sex_assigned_at_birth, ptgender, sex_m_f, gender_m_f, m_f]
     synonyms: {m: male, f: female, male: male, female: female}
   motion:
     description: Mean framewise displacement in millimetres. By default it comes from the confounds.
     type: number
     minimum: 0
     maximum: 100
-    aliases: [mean_fd, func_mean_fd, fd_mean, fd, mean_fd_mm, fd_mm, mean_framewise_displacement, framewise_displacement, mean_fd_power, mean_fd_jenkinson, avg_fd, mfd, head_motion, mean_motion]
+    aliases: [mean_fd, func_mean_fd, fd_mean, fd, mean_fd_mm, fd_mm, mean_framewise_displacement, framewise_displacement, mean_fd_power, mean_fd_jenkinson, avg_fd, mfd, head_motion, mean_motion, average_fd, fd_avg, fd_power, fd_jenkinson]
   tr:
     description: The repetition time in seconds.
     type: number

@@ -9,6 +9,7 @@ from fmridx.sources.listing import Listing, Settings
 from fmridx.sources.reading.bids import entities
 
 STRONG_DRIFT = 0.3  # of a run's variance
+STRONG_SPIKE = 0.75  # likewise
 LITTLE_FREEDOM = 10  # degrees of freedom, over all of a subject's runs
 ATLAS_SPACE = "MNI152NLin6Asym"  # the built-in atlases lie in or near it
 BUILT_IN = {"aal_roi_atlas": "AAL", "harvard_oxford-": "Harvard-Oxford", "atl-Anatom": "Diedrichsen's cerebellum"}
@@ -77,6 +78,9 @@ def _run_notes(members: list[Member]) -> list[str]:
         f"Denoising leaves fewer than {LITTLE_FREEDOM} degrees of freedom to {{}}, so their correlations are mostly "
         "noise. Widen the band, or use fewer regressors.": [
             m for m in members if m.denoise and sum(run.freedom for run in m.runs) < LITTLE_FREEDOM
+        ],
+        "One volume holds most of the variance in {}, and can make all regions correlate. Scrub or delete it.": [
+            m for m in members if any(run.spike > STRONG_SPIKE for run in m.runs)
         ],
         "Voxels that are NaN or infinite in some volumes were left out of the scans of {}.": [
             m for m in members if any(run.holes for run in m.runs)

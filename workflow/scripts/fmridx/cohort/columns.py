@@ -7,7 +7,7 @@ from fmridx.cohort.members import Member
 from fmridx.cohort.orientation import transposition
 from fmridx.errors import InputError
 from fmridx.matching import default_names
-from fmridx.sources.known_regions import completed
+from fmridx.sources.known_regions import SCHAEFER_NAME, atlas_of_size, completed, loose_name, named_by_files
 from fmridx.sources.listing import Listing, Region
 from fmridx.sources.reading.cells import fold, value_key
 
@@ -24,16 +24,15 @@ def unnamed_regions(count: int) -> list[Region]:
 
 def order_of(names: list[str], regions: list[Region]) -> list[int] | None:
     """Where each region's name or label stands among the names. None if they are other regions."""
-    place = {_key(name): i for i, name in enumerate(names)}
-    for keys in ([_key(region.name) for region in regions], [float(region.label) for region in regions]):
-        if len(names) == len(regions) and place.keys() == set(keys):
-            return [place[key] for key in keys] if len(place) == len(names) else _same_order(names, keys)
+    own_names, labels = [region.name for region in regions], [str(region.label) for region in regions]
+    for key, wanted in ((_key, own_names), (_key, labels), (loose_name, own_names)):
+        given, keys = list(map(key, names)), list(map(key, wanted))
+        place = {one: i for i, one in enumerate(given)}
+        if given == keys:  # names that repeat can be matched only where they stand
+            return list(range(len(keys)))
+        if len(place) == len(given) == len(keys) and place.keys() == set(keys):
+            return [place[one] for one in keys]
     return None
-
-
-def _same_order(names: list[str], keys: list) -> list[int] | None:
-    """Names that repeat can be matched only where they stand."""
-    return list(range(len(names))) if list(map(_key, names)) == keys else None
 
 
 def match_columns(listing: Listing, members: list[Member]) -> None:
@@ -47,14 +46,9 @@ def match_columns(listing: Listing, members: list[Member]) -> None:
     headers = Counter(tuple(run.names) for run in runs if run.names)
     usual = list(headers.most_common(1)[0][0]) if headers else []
     width = Counter(len(run.filled) for run in runs).most_common(1)[0][0]
-    regions = listing.regions = listing.regions or (
-        completed(_header_regions(usual)) if usual else unnamed_regions(width)
-    )
-    # A table may name the columns of files whose own header knows none of its names or labels.
-    known = {key for region in regions for key in (_key(region.name), region.label)}
-    renamed = len(usual) == len(regions) and known.isdisjoint(map(_key, usual))
+    regions = listing.regions = listing.regions or _own_regions(listing, runs, usual, width)
     orders = {header: order_of(list(header), regions) for header in headers}
-    if renamed:
+    if _may_rename(usual, regions):
         orders = {header: order or order_of(list(header), _header_regions(usual)) for header, order in orders.items()}
     for member in members:
         for run in member.runs:
@@ -63,6 +57,35 @@ def match_columns(listing: Listing, members: list[Member]) -> None:
                 run.columns = None if order == sorted(order) else order
             except InputError as error:
                 member.problems += error.problems
+
+
+def _own_regions(listing: Listing, runs: list[Inspected], header: list[str], width: int) -> list[Region]:
+    """The regions that the files themselves name."""
+    regions = completed(_header_regions(header)) if header else unnamed_regions(width)
+    if header and header != [str(label) for label in range(1, width + 1)]:
+        return regions
+    if named := named_by_files([run.run.path for run in runs], width):
+        return named
+    if not listing.public and (atlas := atlas_of_size(width)):
+        order = "AAL's" if atlas == "aal" else "Schaefer's, in the order of 7 networks"
+        listing.notes.append(
+            f"The {width} regions are only numbered. If they are {order}, set the cohort's `regions: {atlas}` to get "
+            "their names, coordinates and networks."
+        )
+    return regions
+
+
+def _may_rename(header: list[str], regions: list[Region]) -> bool:
+    """Whether a table may name the columns by position: it shares no key with the header, and nothing gainsays it."""
+    keys = {key for region in regions for key in (_key(region.name), region.label)}
+    if len(header) != len(regions) or not keys.isdisjoint(map(_key, header)):
+        return False
+    names = [loose_name(region.name) for region in regions]
+    for own, name, region in zip(completed(_header_regions(header)), names, regions, strict=True):
+        both_parcels = SCHAEFER_NAME.fullmatch(own.name) and SCHAEFER_NAME.fullmatch(region.name)
+        if loose_name(own.name) != name and (both_parcels or loose_name(own.name) in names):
+            return False
+    return True
 
 
 def _misreading(members: list[Member], named_regions: int) -> str | None:
@@ -116,5 +139,5 @@ def _order(run: Inspected, orders: dict[tuple[str, ...], list[int] | None], regi
             detail += ", so the `regions` table may count from 0 where the header counts from 1"
     raise InputError(
         f"{path} has other regions than the cohort's {len(regions)}: {width} columns{detail}. "
-        "Use one atlas for all, with a column of n/a for a region that is not covered."
+        "Use one atlas for all, and for `regions`, with a column of n/a for a region that is not covered."
     )

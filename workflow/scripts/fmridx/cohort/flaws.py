@@ -24,6 +24,15 @@ def drift_share(signals: np.ndarray) -> float:
     return float(1 - left - min((2 * (1 + r) / (1 - r) + MARGIN) / len(centred), MOST_BY_CHANCE))
 
 
+def spike_share(signals: np.ndarray) -> float:
+    """The largest share of a typical signal's variance that one volume holds."""
+    varying = signals[:, (signals != signals[:1]).any(axis=0)]
+    if not varying.size:
+        return 0.0
+    squares = (varying - varying.mean(axis=0)) ** 2
+    return float(np.median(squares / squares.sum(axis=0), axis=1).max())
+
+
 def is_low_passed(signals: np.ndarray, tr: float) -> bool:
     """Whether a typical signal has next to nothing above the usual band. Scanner noise leaves a few percent there."""
     varying, hertz = signals[:, np.ptp(signals, axis=0) > 0], np.fft.rfftfreq(len(signals), tr)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fmridx.cohort.confounds import Confounds
 from fmridx.cohort.denoising import freedom
-from fmridx.cohort.flaws import drift_share, is_low_passed, refuse_blank_volumes
+from fmridx.cohort.flaws import drift_share, is_low_passed, refuse_blank_volumes, spike_share
 from fmridx.cohort.masks import Brain
 from fmridx.cohort.orientation import Neighbours
 from fmridx.cohort.scans import Parcels
@@ -36,7 +36,8 @@ class Inspected:
     digests: list[np.ndarray]  # by which a copy is recognised
     names: list[str] | None = None  # the header of a series
     neighbours: Neighbours | None = None  # of series that do not say which way time runs
-    first_row: tuple[float, ...] = ()  # of series without a header
+    first_row: tuple[float, ...] = ()  # of series
+    volumes: np.ndarray | None = None  # the numbers of a series' rows, if its own column of times shows gaps
     brain: Brain | None = None
     holes: bool = False  # whether some voxels lack a value in some volumes
     low_passed: bool = False  # whether a 4D scan came filtered
@@ -44,6 +45,7 @@ class Inspected:
     timing: Timing = field(default_factory=lambda: Timing(0, []))
     freedom: float = np.inf  # the degrees of freedom that denoising leaves
     drift: float = 0  # its share of the variance
+    spike: float = 0  # the share of the variance in one volume
     motion: float | None = None
     checksums: dict[str, str] = field(default_factory=dict)  # by path
 
@@ -60,8 +62,10 @@ def inspect(run: Run, kind: str, parcels: Parcels | None, denoise: Settings | No
         hint = "the whole run" + ", or set `layout: region_by_time` if it is transposed" * (kind == "series")
         raise InputError(f"{run.path} has {seen.length} time points, and {SHORTEST} are the least. Give {hint}.")
     confounds = Confounds(run.confounds, seen.length)
-    seen.timing, seen.motion = find_timing(run, confounds, denoise), confounds.mean_displacement()
-    refuse_blank_volumes(run.path, seen.timing.select(signals), seen.timing.kept)
+    seen.timing, seen.motion = find_timing(run, confounds, denoise, seen.volumes), confounds.mean_displacement()
+    kept = seen.timing.select(signals)
+    refuse_blank_volumes(run.path, kept, seen.timing.kept)
+    seen.spike = spike_share(kept)
     files = [run.path, run.mask, run.confounds, run.outliers]
     if denoise:
         seen.freedom = freedom(run, confounds, seen.timing.kept, denoise)
@@ -75,13 +79,14 @@ def inspect(run: Run, kind: str, parcels: Parcels | None, denoise: Settings | No
 
 def _inspect_series(run: Run) -> tuple[Inspected, np.ndarray]:
     """What is seen of the run, and its (time, n) signals."""
-    values, names, tr, oriented = read_series(run.path, run.layout)
+    values, names, tr, oriented, volumes = read_series(run.path, run.layout)
     run.tr = run.tr or tr
     filled = ~np.isnan(values[0])
     if filled.sum() < 2:
         raise InputError(f"{run.path} has fewer than two regions that vary over time. Extract its series again.")
-    neighbours, first_row = None if oriented else Neighbours.of(values), () if names else tuple(values[0, filled])
-    return Inspected(run, len(values), filled, [series_digest(values)], names, neighbours, first_row), values[:, filled]
+    neighbours, first_row = None if oriented else Neighbours.of(values), tuple(values[0, filled])
+    seen = Inspected(run, len(values), filled, [series_digest(values)], names, neighbours, first_row, volumes)
+    return seen, values[:, filled]
 
 
 def _inspect_matrix(run: Run) -> Inspected:

@@ -7,7 +7,8 @@ import numpy as np
 from fmridx.cohort.confounds import Confounds
 from fmridx.errors import InputError
 from fmridx.sources.listing import Run, Settings
-from fmridx.sources.reading.matrices import read_matrix
+from fmridx.sources.reading.cells import number
+from fmridx.sources.reading.spreadsheets import read_sheet
 
 BETWEEN_RUNS = 1000  # volumes; far enough that nothing in one run is taken to follow on from another
 
@@ -32,10 +33,24 @@ def join_times(runs: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([start + times for start, times in zip(starts, runs, strict=True)])
 
 
-def find_timing(run: Run, confounds: Confounds, denoise: Settings | None) -> Timing:
-    """XCP-D either deletes its outliers or fills them in. Neither kind is data."""
+def _outliers(path: str) -> np.ndarray:
+    """(time,) bool. An `exact_` column marks good volumes too, which XCP-D leaves out of one extra matrix."""
+    table = read_sheet(path, ["framewise_displacement"])
+    if table.problems:
+        raise InputError(*table.problems)
+    marks = [heading for heading in table.headings if heading and not heading.startswith("exact_")]
+    return np.array([any(number(row[mark]) for mark in marks) for row in table.rows.values()], bool)
+
+
+def find_timing(run: Run, confounds: Confounds, denoise: Settings | None, volumes: np.ndarray | None) -> Timing:
+    """XCP-D either deletes its outliers or fills them in. Neither kind is data.
+
+    `volumes` numbers the rows of a series from which another tool has deleted some.
+    """
+    if volumes is not None and not denoise and not run.outliers:
+        return Timing(int(volumes[-1]) + 1, np.setdiff1d(np.arange(volumes[-1]), volumes).tolist())
     length = confounds.length
-    dropped = np.nansum(read_matrix(run.outliers).values, axis=1) > 0 if run.outliers else np.zeros(length, bool)
+    dropped = _outliers(run.outliers) if run.outliers else np.zeros(length, bool)
     if length not in (len(dropped), np.count_nonzero(~dropped)):
         raise InputError(
             f"{run.outliers} marks {dropped.sum()} of {len(dropped)} volumes, but {run.path} has {length}. "

@@ -13,6 +13,8 @@ from fmridx.limits import check_cohort
 from fmridx.matching import default_names, match_regions
 from fmridx.series import SeriesSet, is_correlation_matrix
 from fmridx.sources.reading.cells import fold
+from fmridx.sources.reading.missing import NUMERIC_CODES
+from fmridx.sources.reading.participants import COVARIATES, usual_headings
 
 SHORTEST = 10  # time points
 STANDARD = ("subject", "site", "family", "partition", "tr", "age", "sex", "motion")
@@ -100,6 +102,10 @@ def subject_frame(subjects: pd.DataFrame | None, count: int) -> pd.DataFrame:
     if len(table) != count:
         raise InputError(f"`subjects` has {len(table)} rows, and there are {count} subjects. Give one row for each.")
     table = table.rename(columns=lambda name: fold(str(name)) if fold(str(name)) in STANDARD else str(name))
+    table = table.mask(table.isin(NUMERIC_CODES))
+    for ours in (*COVARIATES, "family"):
+        for heading in usual_headings(ours, list(table))[:1]:
+            table[ours] = table[heading]
     for name, column in table.items():
         if name in ("subject", "site", "family", "partition", "sex") or not pd.api.types.is_numeric_dtype(column):
             table[name] = column.astype(object).where(column.notna(), "").astype(str).str.strip()

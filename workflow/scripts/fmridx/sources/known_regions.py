@@ -10,11 +10,14 @@ from fmridx.sources.reading.cells import bare
 from fmridx.sources.reading.regions import read_regions_table
 
 TABLES = RESOURCES / "atlases"
+# R puts an X before a name that starts with a digit, and Python prints nilearn's bytes as b'...'.
 SCHAEFER_NAME = re.compile(
-    r"(?:(?P<networks>1?7)Networks_)?(?P<parcel>[LR]H_(?P<network>"
-    r"Vis(?:Cent|Peri)?|TempPar|(?:SomMot|DorsAttn|SalVentAttn|Limbic|Cont|Default)[ABC]?)_\w*\d)",
+    r"(?:b'|X)?(?:(?P<networks>1?7)Networks_)?(?P<parcel>[LR]H_(?P<network>"
+    r"Vis(?:Cent|Peri)?|TempPar|(?:SomMot|DorsAttn|SalVentAttn|Limbic|Cont|Default)[ABC]?)_\w*\d)'?",
     re.IGNORECASE,
 )
+SCHAEFER_FILE = re.compile(r"schaefer.*(?<!1)7[-_ ]?net", re.IGNORECASE)
+AAL_SIZE = 116
 FEWEST_LABELS = 3  # fewer may be another atlas's: FreeSurfer has a 2001 and a 2002 too
 
 
@@ -22,6 +25,24 @@ def regions_path(name_or_path: str) -> Path:
     """The table that a cohort's `regions` means."""
     bundled = TABLES / f"{bare(name_or_path)}.tsv"
     return bundled if bundled.is_file() and not Path(name_or_path).is_file() else Path(name_or_path).expanduser()
+
+
+def loose_name(name: str) -> str:
+    """A region's name without its punctuation, or the prefixes that tools give Schaefer's."""
+    return bare(parsed["parcel"] if (parsed := SCHAEFER_NAME.fullmatch(name)) else name)
+
+
+def atlas_of_size(size: int) -> str | None:
+    """The known atlas with so many regions. Others have as many: Craddock's, Yan's, and Schaefer's in another order."""
+    name = "aal" if size == AAL_SIZE else f"schaefer{size}"
+    return name if (TABLES / f"{name}.tsv").is_file() else None
+
+
+def named_by_files(paths: list[str], size: int) -> list[Region]:
+    """Schaefer's parcels, if each file's name or folder says that it holds them in the order of 7 networks."""
+    table = TABLES / f"schaefer{size}.tsv"
+    named = table.is_file() and all(SCHAEFER_FILE.search("/".join(Path(path).parts[-2:])) for path in paths)
+    return read_regions_table(table) if named else []
 
 
 def completed(regions: list[Region]) -> list[Region]:

@@ -14,7 +14,7 @@ from fmridx.sources.reading.delimited import Lines, parse_delimited, parse_rows
 from fmridx.sources.reading.numbers import Numbers
 from fmridx.sources.reading.spreadsheets import read_text
 
-ROI_STATS_HEADER = re.compile(r'#?\s*"?(File"?[\s,;]+"?Sub-brick|name\s+(NZ)?Mean_\d)')
+ROI_STATS_HEADER = re.compile(r'#?\s*"?(File"?[\s,;]+"?Sub-brick|name\s+(NZ)?Mean_)')
 NOT_READ = {
     (".dtseries.nii",): "has one series a vertex. Average them over parcels with `wb_command -cifti-parcellate`",
     (".nii", ".nii.gz"): "is an image and not a table of numbers. List scans in a `bold` column",
@@ -52,11 +52,11 @@ def _read_text_table(path: PathLike) -> Numbers:
 def _parse_roi_stats(path: PathLike, lines: Lines) -> Numbers:
     """AFNI's 3dROIstats, which also wrote ADHD-200's Athena series.
 
-    The header has a `Statistic_label` for each region and statistic. A row starts with its scan's name and
-    volume, which `-1Dformat` moves to a comment line. Runs that were joined repeat the header.
+    The header has a `Statistic_label` (or `_name`) for each region and statistic. A row starts with its scan's
+    name and volume, which `-1Dformat` moves to a comment line. Runs that were joined repeat the header.
     """
     first = next(i for i, line in lines if ROI_STATS_HEADER.match(line))
-    heads = {line: re.findall(r"\b([A-Za-z]+)_(\d+)\b", line) for i, line in lines if first <= i <= first + 1}
+    heads = {line: re.findall(r'([A-Za-z]+)_([^\s,;"]+)', line) for i, line in lines if first <= i <= first + 1}
     header_line = next((line for line, found in heads.items() if found), "")
     columns = heads.get(header_line, [])
     statistic = "Mean" if "Mean" in dict(columns) else "NZMean"
@@ -85,7 +85,7 @@ def _read_netcc(path: PathLike) -> Numbers:
     """AFNI's 3dNetCorr: a line of labels, then each matrix under its name. Pearson's is `# CC`."""
     lines = _lines(path)
     start = next((k for k, (_, line) in enumerate(lines) if line.split() == ["#", "CC"]), 0)
-    labels = lines[start - 1][1].split()
+    labels = lines[start - 1][1].split() if start else []
     rows = lines[start + 1 : start + 1 + len(labels)]
     if not start or len(rows) < len(labels):
         raise InputError(f"{path} has no whole matrix under `# CC`. Copy it again, or run 3dNetCorr again.")

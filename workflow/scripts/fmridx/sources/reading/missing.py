@@ -6,10 +6,10 @@ from typing import Any
 
 from fmridx.sources.reading.cells import number, value_key
 
-USUAL_CODES = (-999, -9999, -99999, "n/a", "#n/a", "nan")
-ROUND_CODE = re.compile(
-    r"(-?(9{3,}|8{3,}|7{3,})|-(99|88|77))([.,]0*)?|-9[.,\s]999"
-)  # the last as a spreadsheet groups it
+NUMERIC_CODES = (-999, -9999, -99999)
+USUAL_CODES = (*NUMERIC_CODES, "n/a", "#n/a", "nan")
+# Such as 999, -9998, -888, -99 and -999.9, and -9999 as a spreadsheet groups it.
+ROUND_CODE = re.compile(r"(-?(9{2,}[6-9]|8{3,}|7{3,}|6{3,})|-(9[7-9]|88|77))([.,](0*|9+))?|-9[.,\s]999")
 
 
 def without_codes(texts: list[str], own_codes: Iterable[Any] = (), measured: bool = True) -> list[str]:

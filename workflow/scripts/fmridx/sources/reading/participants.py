@@ -1,5 +1,6 @@
 """From the rows of a sheet or participants table to subjects, as the sheet's schema describes them."""
 
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -33,6 +34,7 @@ RUN_COLUMNS = [*FILE_COLUMNS, "session", "run", "tr"]
 ONE_A_SUBJECT = ["group", "site", "family", "sex", "partition"]
 IDENTIFIERS = ["group", "site", "family", "session", "run"]
 COVARIATES = ["site", "age", "sex", "motion"]  # under another heading, they are carried under that one too
+CODING = re.compile(r"[(\[]([^)\]]*[=/][^)\]]*|y|yrs?|years|mm)[)\]]$", re.IGNORECASE)  # as in `Sex (1=M, 2=F)`
 ADDED_LATER = ["label", "scan", "time_points", "runs", "scrubbed", "empty_regions", "empty_labels", "simulated"]
 
 
@@ -87,8 +89,8 @@ def _sources(table: Table, chosen: dict[str, str | None]) -> dict[str, str]:
         if wanted:
             ours[name] = str(table.find(wanted))
     for name in COLUMNS:
-        free = {bare(heading): heading for heading in reversed(headings) if heading not in ours.values()}
-        found = [free[key] for key in map(bare, [name, *COLUMNS[name].get("aliases", [])]) if key in free]
+        free = [heading for heading in headings if heading not in ours.values()]
+        found = [heading for heading in usual_headings(name, free) if _can_fill(name, table, heading)]
         if found and name not in chosen:
             ours[name] = found[0]
     if "subject" not in ours:
@@ -101,6 +103,20 @@ def _sources(table: Table, chosen: dict[str, str | None]) -> dict[str, str]:
             names.append(f"sheet_{heading}" if heading_key(heading) in reserved else heading)
         sources |= dict.fromkeys(names, heading)
     return sources
+
+
+def usual_headings(name: str, headings: list[str]) -> list[str]:
+    """Those under which tables usually hold this column of ours, the likeliest first."""
+    usual = map(bare, [name, *COLUMNS[name].get("aliases", [])])
+    plain = {one: CODING.sub("", one) if name in ("group", *COVARIATES) else one for one in headings}
+    return [one for key in usual for one in headings if key in (bare(one), bare(plain[one]))]
+
+
+def _can_fill(name: str, table: Table, heading: str) -> bool:
+    """Under another heading than ours, a column of words such as `low` and `high` is no age or motion."""
+    if COLUMNS[name]["type"] != "number" or heading_key(heading) == name:
+        return True
+    return any(number(row[heading]) is not None for row in table.rows.values())
 
 
 def _value(name: str, text: str, where: str) -> str:

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ from fmridx.files import PathLike
 from fmridx.sources.reading.cells import heading_key
 
 Line = tuple[int, list[str]]  # a line's number and its cells
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LARGEST_TEXT = 256  # megabytes
 PADDING = " \t\r\n\xa0\u200b\u202f\ufeff"
 
@@ -50,7 +50,9 @@ def read_text(path: PathLike) -> str:
             f"{path} holds over {LARGEST_TEXT} MB, the limit for text. If it is a series, save it as .npy."
         )
     # With one byte to judge by, no reading looks odd, so the first encoding that fits the whole file wins.
-    readings = from_bytes(content, steps=1, chunk_size=1, threshold=1e9, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    readings = from_bytes(
+        content, steps=1, chunk_size=1, threshold=1e9, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    )
     text = str(readings.best() or "")
     if not text.strip() or "\0" in text:
         raise InputError(f"{path} is empty or is not text. Save it again as UTF-8 text.")
@@ -110,7 +112,7 @@ def _worksheets(path: Path) -> list[list[Line]]:
 
     try:
         book, typed = (openpyxl.load_workbook(path, data_only=computed) for computed in (True, False))
-    except (OSError, KeyError, zipfile.BadZipFile) as error:
+    except Exception as error:  # the archive, its XML and openpyxl each raise their own kinds
         raise InputError(f"{path} cannot be read as a workbook ({error}). Check the path, or save it again.") from None
 
     def text(cell: Any) -> str:
