@@ -231,6 +231,8 @@ def test_a_sheet_takes_the_nearest_sidecars_tr(tmp_path):
     cohort = write_sheet(tmp_path, [{"subject": i, "bold": p} for i, p in enumerate(paths)], control=None, atlas="none")
     assert list(build(tmp_path, cohort).subjects["tr"]) == [2, 3, 0.8]
     assert "overrules another in the sidecars of 2 runs" in build(tmp_path, cohort | {"tr": 2}).notes
+    own.write_text('["a list", "of names"]')
+    assert build(tmp_path, cohort).subjects["tr"][2] == 2
     for text, cause in (('{"RepetitionTime": 2000}', "not a number of seconds"), ("[", "JSON")):
         own.write_text(text)
         assert cause in problems(tmp_path, cohort)[0]

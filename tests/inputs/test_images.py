@@ -234,3 +234,6 @@ def test_what_is_past_a_limit_is_refused_from_its_start(tmp_path, cohort, monkey
     wide = write_sheet(tmp_path, [{"subject": 1, "timeseries": "wide.npy"}], control=None)
     with pytest.raises(InputError, match="1,201 regions"):
         sizes.refuse_oversized("mine", listed(tmp_path, wide), None, embedded=False)
+    np.save(tmp_path / "wide.npy", np.eye(1201) / 2 + 0.5)
+    with pytest.raises(InputError, match="1,201 regions"):
+        sizes.refuse_oversized("mine", listed(tmp_path, wide | {"layout": "correlation"}), None, embedded=False)

@@ -200,6 +200,12 @@ def test_a_value_that_only_looks_like_a_code_stays(tmp_path):
     np.testing.assert_array_equal(read_series(tmp_path / "x.npy").values, values)
 
 
+@pytest.mark.parametrize("mean, scale", [(0, 1e-12), (10_000, 2)])
+def test_a_square_series_is_no_matrix_at_any_scale(tmp_path, mean, scale):
+    np.save(tmp_path / "x.npy", values := mean + scale * series(0, 12, 12))
+    np.testing.assert_array_equal(read_series(tmp_path / "x.npy").values, values)
+
+
 def test_regions_that_drift_or_are_slow_stay(tmp_path):
     time = np.arange(200)[:, None]
     slow = 1000 + np.sin(time / [3, 9, 20, 40])
@@ -235,6 +241,14 @@ def test_text_is_decoded_as_it_was_saved(tmp_path, content):
     for encoding in ["utf-8", "utf-8-sig", "utf-16", *["cp1252"] * (content[0] in "éZ°")]:
         (tmp_path / "x.txt").write_bytes(content.encode(encoding))
         assert read_text(tmp_path / "x.txt") == content
+
+
+def test_voxels_given_as_regions_are_refused_before_they_are_loaded(tmp_path):
+    np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.int8, (1200, 91_282))
+    savemat(tmp_path / "x.mat", {"ts": np.zeros((300, 91_282), np.int8)}, do_compression=True)
+    for name in ("x.npy", "x.mat"):
+        with pytest.raises(InputError, match="x 91,282 values. The limits"):
+            read_series(tmp_path / name)
 
 
 def test_text_past_the_limit_is_not_unpacked(tmp_path):

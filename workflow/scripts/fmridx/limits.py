@@ -11,6 +11,7 @@ MAX_RADIUS = 4
 MAX_SCAN_GRID = 25_000_000  # voxels in one volume of a 4D scan; a whole head at 0.7 mm has 21 million
 MAX_VOLUME_GRID = 100_000_000  # in a mask or an atlas
 MAX_SCAN_VALUES = 10_000_000_000
+MAX_TABLE_VALUES = 25_000_000  # in one file of series: the most regions, over 20,000 time points
 
 
 def check_image(name: str, shape: tuple[int, ...]) -> None:
@@ -21,6 +22,14 @@ def check_image(name: str, shape: tuple[int, ...]) -> None:
         raise InputError(
             f"{name} has {' x '.join(map(str, shape))} values. The limits are {most:,} voxels a volume and "
             f"{MAX_SCAN_VALUES:,} values in all: crop it, or resample it to larger voxels."
+        )
+
+
+def check_table(name: str, shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > MAX_TABLE_VALUES:
+        raise InputError(
+            f"{name} has {' x '.join(f'{size:,}' for size in shape)} values. The limits are {MAX_TABLE_VALUES:,} "
+            f"values a file and {MAX_REGIONS:,} regions: average voxels or vertices over an atlas."
         )
 
 

@@ -6,7 +6,8 @@ from fmridx.cohort.masks import Brain, common_mask, fixed_mask
 from fmridx.cohort.survey import survey
 from fmridx.errors import InputError
 from fmridx.limits import MAX_REGIONS, MAX_VOXELS, check_cohort, check_voxels
-from fmridx.sources.listing import Listing, Run
+from fmridx.sources.listing import MATRIX_LAYOUTS, Listing, Run
+from fmridx.sources.reading.correlations import read_correlations
 from fmridx.sources.reading.images import Grid, open_scan
 from fmridx.sources.reading.matrices import read_series
 
@@ -18,7 +19,7 @@ def refuse_oversized(name: str, listing: Listing, mask: str | None, embedded: bo
     runs = [run for subject in listing.subjects for run in subject.runs]
     check_cohort(name, len(listing.subjects), len(listing.regions))
     try:
-        regions = _fewest_columns(runs[:GLANCED_RUNS]) if listing.kind == "series" else 0
+        regions = _fewest_columns(runs[:GLANCED_RUNS]) if listing.kind in ("series", "matrix") else 0
         voxels = _shared_voxels(runs, mask) if listing.kind == "bold" and embedded else 0
     except InputError:
         return
@@ -31,7 +32,13 @@ def refuse_oversized(name: str, listing: Listing, mask: str | None, embedded: bo
 
 
 def _fewest_columns(runs: list[Run]) -> int:
-    return min((read_series(run.path, run.layout).values.shape[1] for run in runs), default=0)
+    read = (
+        read_correlations(run.path, str(run.layout))
+        if run.layout in MATRIX_LAYOUTS
+        else read_series(run.path, run.layout)
+        for run in runs
+    )
+    return min((one.values.shape[1] for one in read), default=0)
 
 
 def _shared_voxels(runs: list[Run], mask: str | None) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.files import PathLike
+from fmridx.limits import check_table
 from fmridx.sources.reading.delimited import Lines, parse_delimited, parse_rows
 from fmridx.sources.reading.numbers import Numbers
 from fmridx.sources.reading.spreadsheets import read_text
@@ -26,13 +27,13 @@ def read_numbers(path: PathLike) -> Numbers:
     name = Path(path).name.lower()
     if not Path(path).exists():
         raise InputError(f"{path} does not exist. Correct the path.")
-    for endings, read in READERS.items():
-        if name.endswith(endings):
-            return read(path)
+    read = next((read for endings, read in READERS.items() if name.endswith(endings)), None)
     for endings, problem in NOT_READ.items():
-        if name.endswith(endings):
+        if not read and name.endswith(endings):
             raise InputError(f"{path} {problem}.")
-    return _read_text_table(path)
+    numbers = (read or _read_text_table)(path)
+    check_table(str(path), numbers.values.shape)
+    return numbers
 
 
 def _lines(path: PathLike) -> Lines:
@@ -103,15 +104,20 @@ def _read_npy(path: PathLike) -> Numbers:
         raise InputError(f"{path} is cut short or holds no plain array. Save it again with numpy.save.") from None
     if not _is_table(values):
         raise InputError(f"{path} does not hold a 2D array of numbers. Save one row a time point.")
+    check_table(str(path), values.shape)
     return Numbers(np.array(values, float))
 
 
 def _read_mat(path: PathLike) -> Numbers:
     """DPABI's `ROISignals`, or any MATLAB file with one matrix in it."""
-    from scipy.io import loadmat  # slow to import, and seldom needed
+    from scipy.io import loadmat, whosmat  # slow to import, and seldom needed
 
     try:
+        for _, shape, _ in whosmat(str(path)):
+            check_table(str(path), shape)
         variables = loadmat(str(path))
+    except InputError:
+        raise
     except Exception as error:  # SciPy raises a dozen kinds for a damaged file
         raise InputError(f"{path} cannot be read ({error}). In MATLAB, save it again with `save -v7`.") from None
     tables = {name: values for name, values in variables.items() if _is_table(values) and min(values.shape) > 1}

@@ -172,7 +172,8 @@ def _refuse_connectivity(path: PathLike, values: np.ndarray) -> None:
     values = np.nan_to_num(values, nan=0, posinf=0, neginf=0)
     diagonal = np.diag(values)[values.any(axis=0) | values.any(axis=1)]
     triangular = not (np.tril(values, -1).any() and np.triu(values, 1).any())
-    if diagonal.size and (triangular or np.allclose(values, values.T, rtol=1e-3) or np.allclose(diagonal, diagonal[0])):
+    rounding = 0.001 * values.std()
+    if diagonal.size and (triangular or np.abs(values - values.T).max() <= rounding or np.ptp(diagonal) <= rounding):
         raise InputError(
             f"{path} is a connectivity matrix and not a time series. To use such matrices, set the cohort's "
             "`layout: correlation`, or `layout: fisher_z` if they are Fisher-transformed."

@@ -20,12 +20,12 @@ def sidecar_of(path: Path) -> Path:
 
 
 def read_sidecar(path: Path) -> dict[str, Any]:
+    """Empty if the file holds something else, such as a list of names."""
     try:
-        if isinstance(content := read_json(path), dict):
-            return content
+        content = read_json(path)
     except (OSError, ValueError):
-        pass
-    raise InputError(f"{path} cannot be read as a JSON sidecar. Mend it, or remove it.")
+        raise InputError(f"{path} cannot be read as a JSON sidecar. Mend it, or remove it.") from None
+    return content if isinstance(content, dict) else {}
 
 
 def sidecar_tr(path: Path) -> float | None:
