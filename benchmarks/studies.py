@@ -2,7 +2,9 @@
 
 import os
 import re
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import nibabel as nib
@@ -11,10 +13,12 @@ import pandas as pd
 
 from benchmarks.abide import mirror
 from benchmarks.measure import ROOT, RUNS, Row, real_data, timed
+from tests.two_step.networks import dense_series
 from tests.workflow.running import snakemake
 
 _DONE = re.compile(r"Done in ([\d.]+) s on \d+ threads, using (\d+) of (\d+) MB")
 _HEAVY_SECONDS = 8
+RELEASE = "02025e4"
 
 
 def _fresh(name: str) -> Path:
@@ -45,6 +49,39 @@ def demo() -> list[Row]:
     folder = _fresh("demo")
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
     return _study(folder, "all", "the demo, simulated, compilation included")
+
+
+def _released() -> Path:
+    """The workflow as it was in version 0.1.0."""
+    folder = _fresh("0.1.0")
+    subprocess.run(f"git archive {RELEASE} | tar -x -C {shlex.quote(str(folder))}", shell=True, cwd=ROOT, check=True)
+    return folder
+
+
+def default_study() -> list[Row]:
+    config, data = (
+        mirror() | {"cohorts": {"um": {"source": "abide", "site": ["UM_1", "UM_2"]}}},
+        "145 real subjects x 116",
+    )
+    rows, root = _study(_fresh("default"), "all", f"the default study, {data}", config=config), _released()
+    rows[0].alternative, rows[0].target = "version 0.1.0", 3
+    rows[0].alternative_seconds, _ = timed(lambda: snakemake(_fresh("default-0.1.0"), config=config, root=root))
+    return rows
+
+
+def default_study_of_all_abide() -> list[Row]:
+    config = mirror() | {"cohorts": {"abide": {"source": "abide"}}}
+    return _study(_fresh("default-abide"), "all", "the default study, 1,102 real subjects x 116", config=config)
+
+
+def default_study_of_400_regions() -> list[Row]:
+    folder = _fresh("default-400")
+    for subject, series in enumerate(dense_series(400, 100, 180, np.random.default_rng(0))):
+        np.save(folder / f"{subject}.npy", series)
+    rows = "".join(f"s{k},{k % 2},{k}.npy\n" for k in range(100))
+    (folder / "sheet.csv").write_text(f"subject,group,timeseries\n{rows}")
+    config = {"cohorts": {"dense": {"source": "sheet", "sheet": "sheet.csv", "control": "0"}}}
+    return _study(folder, "all", "the default study, 100 dense simulated subjects x 400", config=config)
 
 
 def two_step_paper() -> list[Row]:
@@ -84,4 +121,5 @@ def planning() -> Row:
     return Row("**dry run**", "1,100 simulated 4D scans, one job each", seconds, megabytes=np.nan)
 
 
-CASES = [demo, two_step_paper, pooled_abide, whole_brain, planning]
+CASES = [demo, default_study, default_study_of_all_abide, default_study_of_400_regions]
+CASES += [two_step_paper, pooled_abide, whole_brain, planning]
