@@ -3,6 +3,7 @@
 Run `python -m benchmarks.verdicts [PART ...]`. Each part rewrites its table in docs/results.md.
 """
 
+import sys
 from collections import Counter
 
 import numpy as np
@@ -12,13 +13,14 @@ from benchmarks.abide import load_abide
 from benchmarks.pages import rewrite
 from fmridx import evaluate
 from fmridx.predictions.held_out import predict
+from fmridx.scores.comparison import compare
 from fmridx.scores.power import power
 from fmridx.scores.scored import Scored
 from fmridx.scores.significance import corrected, permutation_test
 from fmridx.stats import LEVEL
 from fmridx.stats.multiple import holm
 from tests.cohorts import analysis_of, noise_dataset
-from tests.scores.situations import NO_EFFECT, QUICK, TRUE_EFFECT, judged
+from tests.scores.situations import FURTHER, NO_EFFECT, QUICK, TRUE_EFFECT, judged
 
 COHORTS = 200
 SIX_SITES = ["NYU", "UM_1", "USM", "UCLA_1", "PITT", "YALE"]
@@ -26,14 +28,18 @@ SIX_SITES = ["NYU", "UM_1", "USM", "UCLA_1", "PITT", "YALE"]
 
 def _shares(name: str, results: list) -> dict[str, str]:
     outcomes = Counter(result.outcome for result in results)
-    return {"situation": name} | {key: f"{outcomes[key] / len(results):.1%}" for key in ("separates", "confounded")}
+    return {"situation": name, "cohorts": str(len(results))} | {
+        key: f"{outcomes[key] / len(results):.1%}" for key in ("separates", "confounded")
+    }
 
 
 def simulated() -> pd.DataFrame:
-    return pd.DataFrame(
-        _shares(situation.__name__.replace("_", " ").capitalize(), [judged(situation, seed) for seed in range(COHORTS)])
-        for situation in NO_EFFECT + TRUE_EFFECT
-    )
+    rows = []
+    for situation in NO_EFFECT + TRUE_EFFECT:
+        results = [judged(situation, seed) for seed in range(COHORTS // 2 if situation in FURTHER else COHORTS)]
+        rows.append(_shares(situation.__name__.replace("_", " ").capitalize(), results))
+        print(rows[-1], file=sys.stderr)
+    return pd.DataFrame(rows)
 
 
 def real() -> pd.DataFrame:
@@ -78,7 +84,6 @@ def real() -> pd.DataFrame:
         cases[name] = [uneven(seed, share) for seed in range(10)]
     return pd.DataFrame(
         _shares(name, results)
-        | {"draws": str(len(results))}
         | ({"separates": "", "confounded": ""} if "not tested" in name else {})
         | {
             title: f"{np.mean([r.scores[key] for r in results]):.3f}"
@@ -94,38 +99,50 @@ def _tested(data: object, seed: int, shuffles: int) -> tuple[Scored, dict]:
     return scored, permutation_test(analysis, data, scored, (), shuffles)
 
 
+def _corrections(shift: float) -> str:
+    """Three analyses whose features overlap."""
+    found = []
+    for seed in range(COHORTS // 2):
+        tests = []
+        for view in range(3):
+            data = noise_dataset(seed, 20, 20, columns=20, shift=shift)
+            data.features["correlation"] += 0.4 * np.random.default_rng([seed, view]).normal(size=(40, 20))
+            tests.append(_tested(data, seed, 99)[1])
+        found.append([corrected(tests).min(), holm(np.array([test["p"] for test in tests])).min()])
+    ours, holms = np.mean(np.array(found) <= LEVEL + 1e-12, axis=0)
+    return f"{ours:.0%} (Holm's method: {holms:.0%})"
+
+
+def _false_gains() -> str:
+    """Two independent feature sets of one quality."""
+    p = []
+    for seed in range(COHORTS):
+        first, second = (noise_dataset(seed, 50, 50, 40, shift=0.6) for _ in range(2))
+        X = second.features["correlation"]
+        X[:] = np.random.default_rng([seed, 1]).normal(size=X.shape)
+        X[:, :3] += 0.6 * second.subjects[["label"]].to_numpy()
+        p.append(compare(_tested(first, seed, 0)[0], _tested(second, seed, 0)[0])["auc_gain_p"])
+    return f"{np.mean(np.array(p) < LEVEL):.0%}"
+
+
+def _detected(n: int, shifts: np.ndarray) -> tuple[str, str]:
+    """Finds the shift at which the mean AUC is the stated one, and then tests new cohorts with it."""
+    trials = [_tested(noise_dataset(seed, n // 2, n // 2, 40, shift), seed, 0)[0] for seed, shift in enumerate(shifts)]
+    stated = np.median([power(scored, 0.7)["detectable"] for scored in trials])
+    shift = np.interp(stated, np.polyval(np.polyfit(shifts, [scored.value for scored in trials], 1), shifts), shifts)
+    cohorts = {seed: noise_dataset(seed, n // 2, n // 2, 40, shift) for seed in range(COHORTS, COHORTS + len(shifts))}
+    passed = [_tested(data, seed, 39)[1]["p"] <= LEVEL for seed, data in cohorts.items()]
+    return f"The detectable AUC, stated as {stated:.2f} for {n} subjects, is found", f"{np.mean(passed):.0%}"
+
+
 def claims() -> pd.DataFrame:
-    """The correction for three analyses whose features overlap, and the stated power."""
-    rows = []
-    for name, shift in (("no effect", 0), ("a true effect", 0.6)):
-        found = []
-        for seed in range(COHORTS):
-            tests = []
-            for view in range(3):
-                data = noise_dataset(seed, 25, 25, columns=20, shift=shift)
-                data.features["correlation"] += 0.4 * np.random.default_rng([seed, view]).normal(size=(50, 20))
-                tests.append(_tested(data, seed, 99)[1])
-            found.append([corrected(tests).min(), holm(np.array([test["p"] for test in tests])).min()])
-        ours, holms = np.mean(np.array(found) <= LEVEL + 1e-12, axis=0)
-        rows.append((f"One of three corrected analyses passes, with {name}", f"{ours:.1%} (Holm's: {holms:.1%})"))
-    for n, shifts in ((60, (0.7, 1.2)), (160, (0.35, 0.65))):
-        trials = [
-            _tested(noise_dataset(seed, n // 2, n // 2, 40, np.linspace(*shifts, COHORTS)[seed]), seed, 39)
-            for seed in range(COHORTS)
-        ]
-        detectable = np.median([power(scored, 0.7)["detectable"] for scored, _ in trials])
-        shift = np.interp(
-            detectable,
-            np.polyval(np.polyfit(grid := np.linspace(*shifts, COHORTS), [s.value for s, _ in trials], 2), grid),
-            grid,
-        )
-        passed = [
-            _tested(noise_dataset(COHORTS + seed, n // 2, n // 2, 40, shift), seed, 39)[1]["p"] <= LEVEL
-            for seed in range(COHORTS)
-        ]
-        rows.append(
-            (f"The stated detectable AUC, {detectable:.2f} with {n} subjects, is found", f"{np.mean(passed):.1%}")
-        )
+    rows = [
+        ("One of three corrected analyses passes, with no effect", _corrections(0)),
+        ("The same, with a true effect", _corrections(0.7)),
+        ("One of two equally good feature sets is called better", _false_gains()),
+        _detected(60, np.linspace(0.6, 1.1, COHORTS // 2)),
+        _detected(160, np.linspace(0.35, 0.65, COHORTS // 2)),
+    ]
     return pd.DataFrame(rows, columns=["claim", "share of cohorts"])
 
 

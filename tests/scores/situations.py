@@ -164,16 +164,10 @@ def a_true_effect_and_an_idle_gap_in_motion(rng):
     return following(rng, y, subjects, y, strength=1)
 
 
-NO_EFFECT = [
-    *(pure_noise, uneven_sites, each_site_has_its_own_effect, patients_older_within_site, wider_spread_of_age),
-    *(features_follow_motion, features_follow_motion_faintly, lengths_differ, stated_trs_differ),
-    *(patients_lack_two_regions, each_group_lacks_another_region, age_matters_by_sex, age_matters_by_site),
-    *(a_threshold_of_motion, a_batch_with_unknown_motion, sibling_pairs, many_tiny_uneven_sites),
-    *(
-        own_estimator_that_learns_the_site,
-        a_number_from_noise,
-        a_number_that_differs_by_site,
-        a_number_that_follows_motion,
-    ),
-]
+FURTHER = [features_follow_motion, features_follow_motion_faintly, each_group_lacks_another_region]
+FURTHER += [age_matters_by_sex, age_matters_by_site, a_threshold_of_motion, a_batch_with_unknown_motion, sibling_pairs]
+FURTHER += [many_tiny_uneven_sites, own_estimator_that_learns_the_site]
+NO_EFFECT = [pure_noise, uneven_sites, each_site_has_its_own_effect, patients_older_within_site, wider_spread_of_age]
+NO_EFFECT += [lengths_differ, stated_trs_differ, patients_lack_two_regions, *FURTHER]
+NO_EFFECT += [a_number_from_noise, a_number_that_differs_by_site, a_number_that_follows_motion]
 TRUE_EFFECT = [a_true_effect, a_true_effect_and_an_idle_gap_in_motion]

@@ -1,4 +1,4 @@
-"""How much a score varies, and its 95% interval. Both allow for sites, families, repeats and cross-validation."""
+"""How much a score varies, and its 95% interval. Both allow for sites, families and cross-validation."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,7 @@ Z = 1.959964
 # In cross-validation each pair of subjects counts twice, as each trains the other's model. That doubles the variance
 # of a score near chance. A model that has found its signal hardly depends on any one subject, so the excess fades.
 # These constants were set on simulated cohorts: see benchmarks/intervals.py.
-AT_CHANCE, FAR_FROM_CHANCE, HALFWAY_Z = 2.1, 1.15, 6.0
+AT_CHANCE, FAR_FROM_CHANCE, HALFWAY_Z = 2.0, 1.15, 6.0
 
 
 class Spread:
@@ -48,7 +48,7 @@ class Spread:
 
 
 def design_effect(scored: Scored, contributions: np.ndarray) -> float:
-    """The variance over that of one repeat on unrelated subjects. Families raise it, and repeats lower it."""
+    """The variance over that of unrelated subjects, from each one's (repeat, subject) contribution."""
     count, single = len(scored.labels), (contributions**2).sum(axis=1).mean()
     family_size = count / scored.subjects["family"].nunique()
     measured = scored.variance_of(contributions) / single if single > 1e-12 else family_size

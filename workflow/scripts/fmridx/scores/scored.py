@@ -61,6 +61,7 @@ class Scored:
         return x * y - (x * y).sum(axis=-1, keepdims=True) * (x * x + y * y) / 2
 
     def variance_of(self, contributions: np.ndarray) -> float:
-        """The variance of a mean over repeats, from its (repeat, subject) contributions. A family counts as one."""
-        by_family = np.bincount(pd.factorize(self.subjects["family"])[0], contributions.mean(axis=0))
-        return float(by_family @ by_family * len(by_family) / max(len(by_family) - 1, 1))
+        """The variance of one repeat, from (repeat, subject) contributions. A family counts as one subject."""
+        families = pd.factorize(self.subjects["family"])[0]
+        by_family = np.array([np.bincount(families, repeat) for repeat in contributions])
+        return float((by_family**2).sum(axis=1).mean() * by_family.shape[1] / max(families.max(), 1))

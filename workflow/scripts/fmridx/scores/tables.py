@@ -85,7 +85,11 @@ def trust_table(results: list[Result]) -> pd.DataFrame:
     named, rows = {(result.task.cohort, result.task.name): result for result in results}, []
     for result in results:
         task, standard = result.task, named.get((result.task.cohort, result.task.compared_with or ""))
-        gains = compare(result.scored, standard.scored) if standard and result.scored.comparable else {}
+        gains = (
+            compare(result.scored, standard.scored, task.analysis.learner.selects)
+            if standard and result.scored.comparable
+            else {}
+        )
         roles = {"added": task.added, "primary": task.primary, "compared_with": task.compared_with if gains else ""}
         rows.append({"stopped_early": False} | result.summary | gains | result.test | roles)
     columns = [*IDENTITY, *METRICS, "note", *FURTHER, *NUMERIC, "compared_with", *GAINS, *TESTS]

@@ -170,14 +170,10 @@ class Plan:
         if self.config["analyses"] or self.config["primary"]:
             return tasks
         first = {t.cohort: name for name in reversed(DEFAULT_PRIMARIES) for t in tasks if t.name == name}
-        fewer = {"shuffles": SECONDARY_SHUFFLES} if self.config["permutations"] is None else {}
+        chosen = [task._replace(primary=task.name == first.get(task.cohort)) for task in tasks]
+        fewer = self.config["permutations"] is None
         return [
-            task._replace(primary=True)
-            if task.name == first.get(task.cohort)
-            else task._replace(**fewer)
-            if task.shuffles
-            else task
-            for task in tasks
+            t._replace(shuffles=SECONDARY_SHUFFLES) if fewer and t.shuffles and not t.primary else t for t in chosen
         ]
 
     def _baseline(self, features: str, beside: Task) -> str | None:
