@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,8 @@ from fmridx.scores.scored import CHANCE
 
 BLUE, VERMILION, PALE = COLOURS[0], COLOURS[1], "#C5CAD1"
 WIDTH = 4.3  # inches
-DASHED = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 0}
+Look = dict[str, Any]  # matplotlib's keywords
+DASHED: Look = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 0}
 
 
 def cohort_figures(cohort: Cohort, sites: Sites) -> Iterator[tuple[str, Figure]]:
@@ -54,7 +56,9 @@ def null(question: Question, analysis: str) -> Figure:
     step = (1 - CHANCE[metric]) / 25
     lowest = min(*shuffled, row[f"{metric}_low"], CHANCE[metric] - 8 * step) - step
     bins = np.arange(lowest, 1 + step, step if np.ptp(shuffled) > 12 * step or len(shuffled) < 99 else step / 2.5)
-    counts, _, _ = axes.hist(shuffled, bins, color=PALE, label=f"With labels shuffled, {len(shuffled):,} times")
+    counts, _, _ = axes.hist(
+        shuffled, bins.tolist(), color=PALE, label=f"With labels shuffled, {len(shuffled):,} times"
+    )
     height = 1.12 * np.max(counts)
     axes.vlines(row[metric], 0, height, color=BLUE, linewidth=1)
     observed = f"With the true labels: {with_bounds(row, metric)}"
@@ -69,7 +73,7 @@ def roc(question: Question) -> Figure:
     """The leading analysis, the standard one, and the covariates alone."""
     scores, lead, curves = question.scores, question.lead, question.rows("roc")
     alone = scores.index[(scores["features"] == "covariates") & (scores["protocol"] == lead["protocol"])]
-    looks = {name: {"color": GREY, "linestyle": ":"} for name in alone[:1]}
+    looks: dict[str, Look] = {name: {"color": GREY, "linestyle": ":"} for name in alone[:1]}
     looks[lead["compared_with"]] = {"color": VERMILION, "linestyle": "-."}
     looks[lead["analysis"]] = {"color": BLUE, "linestyle": "-"}
     figure, axes = _square("ROC curve", "False positive rate", "Sensitivity")
@@ -83,7 +87,7 @@ def roc(question: Question) -> Figure:
 
 def calibration(bins: pd.DataFrame) -> Figure:
     figure, axes = _square("Calibration", "Predicted probability", "Share who are patients")
-    look = {"fmt": "o", "color": BLUE, "linewidth": 1, "clip_on": False}
+    look: Look = {"fmt": "o", "color": BLUE, "linewidth": 1, "clip_on": False}
     axes.errorbar(bins["probability"], bins["observed"], _reach(bins, "observed"), **look, label="Bins of equal size")
     axes.lines[0].set_label("Perfect calibration")
     figure.legend(loc="outside lower center", fontsize=8)
@@ -106,7 +110,7 @@ def predicted(rows: pd.DataFrame, task: Task) -> Figure:
     if target := task.analysis.target:
         axes.hist(rows["predicted"], 20, color=BLUE)
     else:
-        axes.hist(rows["probability"], np.linspace(0, 1, 41), color=BLUE)
+        axes.hist(rows["probability"], 40, (0, 1), color=BLUE)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel=f"Predicted {target}" if target else "Probability of being a patient", ylabel="Subjects")
     axes.locator_params("y", integer=True)
@@ -147,7 +151,7 @@ def audit(scores: pd.DataFrame) -> Figure:
     figure, axes = _panel(0.9 + 0.19 * len(bars) + (0.2 + 0.19 * len(bars)) * len(scores), "Leakage audit")
     places, height = np.arange(len(scores)), 0.8 / len(bars)
     for order, (column, (label, colour, hatch)) in enumerate(bars.items()):
-        look = {"color": colour, "hatch": hatch, "edgecolor": "white", "label": label}
+        look: Look = {"color": colour, "hatch": hatch, "edgecolor": "white", "label": label}
         drawn = axes.barh(places - 0.4 + (order + 0.5) * height, scores[column], height, **look)
         axes.bar_label(drawn, fmt="{:.0%}", padding=2, size=8)
     axes.set(xlabel="Accuracy", xlim=(0, 1.12), ylim=(len(scores) - 0.5, -0.5))
@@ -159,7 +163,7 @@ def audit(scores: pd.DataFrame) -> Figure:
 
 def motion(correlations: list[float]) -> Figure:
     figure, axes = _panel(2.4, "Head motion")
-    axes.hist(np.asarray(correlations), np.linspace(-1, 1, 81), color=BLUE, histtype="stepfilled")
+    axes.hist(np.asarray(correlations), 80, (-1, 1), color=BLUE, histtype="stepfilled")
     axes.axvline(0, **DASHED | {"zorder": 2, "color": "black"})
     axes.set(xlabel="A connection's correlation with motion, over subjects", ylabel="Connections")
     axes.locator_params("x", nbins=4)

@@ -59,15 +59,14 @@ def render(study: Study, paper_files: list[str], code: str) -> str:
 
 def sections(cohort: Cohort) -> dict[str, str]:
     """The templates that have something to say of a cohort, in the order that a reader asks, with their headings."""
-    differs = differences.group_tests(cohort) or differences.patterns(cohort)
-    differs = differs or any(len(differences.volume_regions(cohort, task)) for task in cohort.beating_chance)
+    mapped = any(len(differences.volume_regions(cohort, task)) for task in cohort.beating_chance)
     found = [
         ("participants", "Who was studied", True),
         ("frozen", "The frozen model", cohort.frozen),
         ("performance", "How well it predicts", cohort.questions),
         ("predictions", "The predictions", cohort.unscored),
         ("trust", "Whether to trust it", cohort.questions),
-        ("differences", "What differs", differs),
+        ("differences", "What differs", differences.group_tests(cohort) or differences.patterns(cohort) or mapped),
     ]
     return {name: heading for name, heading, present in found if present}
 

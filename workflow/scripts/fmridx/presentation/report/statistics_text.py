@@ -46,7 +46,7 @@ def permutations(study: Study) -> Iterator[str]:
         yield from ["No permutation test was run."] * bool(study.questions)
         return
     within = " within site" * any(cohort.sites > 1 for cohort in study.cohorts)
-    for count in sorted({task.shuffles for task in tested}, reverse=True):
+    for count in sorted({task.shuffles or 0 for task in tested}, reverse=True):
         names = dict.fromkeys(f"“{task.name}”" for task in tested if task.shuffles == count)
         yield f"We tested {joined(names)} against {count:,} shuffles of the labels{within}."
     if any(cohort.has_families for cohort in study.cohorts):
