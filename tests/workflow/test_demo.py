@@ -71,6 +71,8 @@ def test_the_report_opens_offline_and_leads_with_the_verdict(demo, open_page):
     links = page.eval_on_selector_all("a.file", "links => links.map(link => link.getAttribute('href'))")
     assert links and all((demo / "results" / link).exists() for link in links)
     assert page.locator("#two-step").count() == page.locator("#lle").count() == 1
+    page.locator("#cohort-replication .checks a").first.click()  # a link opens the folded part that it leads to
+    assert page.locator("#cohort-replication-better-than-chance").is_visible()
     planted = page.locator("h3:text('Planted against recovered') + div").first.inner_text()
     assert planted.count("yes") == 3
     references = page.locator("#methods ul").inner_text()

@@ -55,7 +55,11 @@ def null(question: Question, analysis: str) -> Figure:
     figure, axes = _panel(2.6, "Against chance" if analysis == question.task.name else fill(analysis, 30))
     step = (1 - CHANCE[metric]) / 25
     lowest = min(*shuffled, row[f"{metric}_low"], CHANCE[metric] - 8 * step) - step
-    bins = np.arange(lowest, 1 + step, step if np.ptp(shuffled) > 12 * step or len(shuffled) < 99 else step / 2.5)
+    values = np.unique(np.round(shuffled, 9))  # few subjects allow only a few, which each get a bar
+    width = max(
+        np.ptp(values) / min(25, len(shuffled) / 4), np.diff(values).min(initial=1) * (len(values) > 1), step / 4
+    )
+    bins = np.arange(values[0] - width / 2, values[-1] + width, width)
     counts, _, _ = axes.hist(
         shuffled, bins.tolist(), color=PALE, label=f"With labels shuffled, {len(shuffled):,} times"
     )

@@ -23,7 +23,7 @@ def asked(question: Question) -> str:
     source = "the table" if question.lead["features"] == "table" else "fMRI"
     if question.target:
         return f"Does {source} predict {question.target}?"
-    patients, controls = (_group(question.cohort.patients, "patient"), _group(question.cohort.controls, "control"))
+    patients, controls = (own_name(question.cohort.patients, "patient"), own_name(question.cohort.controls, "control"))
     return f"Does {source} separate {patients or 'patients'} from {controls or 'controls'}?"
 
 
@@ -31,7 +31,7 @@ def groups(cohort: Cohort) -> str:
     """Their names and sizes."""
     labels = cohort.subjects["label"]
     sizes = [
-        counted(count, role) + (f" ({own})" if (own := _group(name, role)) else "")
+        counted(count, role) + (f" ({own})" if (own := own_name(name, role)) else "")
         for label, role, name in ((1, "patient", cohort.patients), (0, "control", cohort.controls))
         if (count := (labels == label).sum())
     ]
@@ -71,7 +71,7 @@ def remarks(question: Question) -> str:
     row, metric = question.lead, question.metric
     if question.verdict["outcome"] == "separates" and row[f"{metric}_low"] <= CHANCE[metric]:
         sentences.insert(0, "The evidence is slight: the one-sided test passes, but the 95% interval reaches chance.")
-    return " ".join(sentence for sentence in sentences if sentence not in said)
+    return " ".join(sentence for sentence in sentences if sentence not in said).replace("That is ", "The score is ")
 
 
 def motion_sentence(cohort: Cohort) -> str:
@@ -103,6 +103,6 @@ def _lopsided(cohort: Cohort) -> Iterator[str]:
             )
 
 
-def _group(name: str, role: str) -> str:
+def own_name(name: str, role: str) -> str:
     """A group's name, unless it only says `patient` or `control` again."""
     return "" if name.casefold() in (role, f"{role}s") else name

@@ -86,7 +86,7 @@ def scans(study: Study) -> Iterator[str]:
 
 def _scans(cohort: Cohort) -> Iterator[str]:
     subjects, found, regions = cohort.subjects, cohort.acquisition, len(cohort.cells("regions"))
-    atlas = f"{counted(regions, 'region')}" + f" of the {found['atlas']} atlas" * bool(found["atlas"])
+    atlas = f"{counted(regions, 'region')}" + f" of the atlas {found['atlas']}" * bool(found["atlas"])
     if not subjects["time_points"].any():
         yield from [f"each subject came as a correlation matrix of {atlas}."] * bool(regions)
         return

@@ -10,7 +10,11 @@ from fmridx.presentation.report.stored import Cohort
 from fmridx.presentation.report.wording import COUNT, RATE, capital, counted, number, p_value
 from fmridx.stats import LEVEL
 
-EDGES = {"correlation": "correlation", "causal_direct": "direct influence"}
+EDGES = {"causal_direct": "direct influence", "correlation": "correlation"}
+CAVEATS = {
+    "causal_direct": "Noisier scans in one group, or an unmeasured common cause, can also show as changed influences.",
+    "components": "A set's p says nothing of any one of its edges.",
+}
 STRONGEST = 10
 
 
@@ -23,8 +27,13 @@ class Tested(NamedTuple):
     figure: str  # its name, if there is one
     file: str  # the whole table, within the cohort's biomarkers
 
+    @property
+    def caveat(self) -> str:
+        return CAVEATS.get(self.figure, "")
+
 
 def group_tests(cohort: Cohort) -> list[Tested]:
+    """Those that found something come first."""
     edges = cohort.biomarkers("edges")
     families = [
         _edges(edges[edges["feature"] == name], name) for name in EDGES if name in set(edges.get("feature", []))
@@ -34,7 +43,8 @@ def group_tests(cohort: Cohort) -> list[Tested]:
     if cohort.biomarker_file("components.tsv"):
         families.append(_components(cohort.biomarkers("components")))
     maps = [name for name in FEATURE_SETS if cohort.biomarker_file(f"{name}_clusters.tsv")]
-    return families + [_clusters(cohort.biomarkers(f"{name}_clusters"), name) for name in maps]
+    families += [_clusters(cohort.biomarkers(f"{name}_clusters"), name) for name in maps]
+    return sorted(families, key=lambda family: family.found.empty)
 
 
 def planted(cohort: Cohort, truth: pd.DataFrame) -> pd.DataFrame:
@@ -95,8 +105,6 @@ def _edges(edges: pd.DataFrame, feature: str) -> Tested:
     sentence = _passing(len(found), counted(len(edges), noun), f"a false discovery rate of {LEVEL}")
     if unadjusted > len(found):
         sentence += f" Without adjustment, {unadjusted:,} would."
-    if len(found) and feature != "correlation":
-        sentence += " Noisier scans in one group, or an unmeasured common cause, can also show as changed influences."
     directed = found["finding"] == "influence"
     table = pd.DataFrame(
         {
@@ -119,7 +127,7 @@ def _networks(networks: pd.DataFrame) -> Tested:
 def _components(components: pd.DataFrame) -> Tested:
     found = components[components["p_permutation"] <= LEVEL]
     columns = {"In patients": found["change"], "Edges": found["edges"].astype(str), "Regions": found["regions"]}
-    sentence = _found(len(found), "connected set") + " That says nothing of any one of its edges." * bool(len(found))
+    sentence = _found(len(found), "connected set")
     return Tested(
         "Connected sets of correlations", sentence, _family_wise(found, columns), "components", "components.tsv"
     )

@@ -29,7 +29,7 @@ class Estimate:
         cls, row: pd.Series, name: str, label: str, note: str = "", cells: dict[str, str] | None = None, role: str = ""
     ) -> "Estimate":
         """From the row's column of that name, with its bounds."""
-        return cls(label, note, row[name], row[f"{name}_low"], row[f"{name}_high"], cells or {}, role)
+        return cls(label, note, row[name], row[f"{name}_low"], min(row[f"{name}_high"], 1), cells or {}, role)
 
     @property
     def known(self) -> bool:
@@ -55,7 +55,7 @@ class Forest:
 
     def place(self, value: float) -> str:
         """Along the axis, as a percentage."""
-        return f"{(min(value, 1) - self.ticks[0]) / (1 - self.ticks[0]):.1%}"
+        return f"{(value - self.ticks[0]) / (1 - self.ticks[0]):.1%}"
 
     @property
     def columns(self) -> list[str]:

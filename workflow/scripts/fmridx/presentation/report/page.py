@@ -5,6 +5,7 @@ import platform
 import re
 from functools import cache
 from importlib.metadata import version
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -72,9 +73,11 @@ def sections(cohort: Cohort) -> dict[str, str]:
 
 
 def picture(path: PathLike) -> Picture:
+    """A figure, at a fraction of its file's size."""
     with Image.open(path) as image:
         width, notes = round(image.width / image.info["dpi"][0] * PIXELS_PER_INCH), image.info
-    source = "data:image/png;base64," + base64.b64encode(Path(path).read_bytes()).decode()
+        image.convert("RGB").save(packed := BytesIO(), "webp", quality=85, method=1)
+    source = "data:image/webp;base64," + base64.b64encode(packed.getvalue()).decode()
     return Picture(source, width, notes.get("Title", ""), notes.get("Comment", ""))
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from fmridx.presentation.report.answer import own_name
 from fmridx.presentation.report.stored import Cohort
 from fmridx.presentation.report.wording import capital, counted, p_value, span
 from fmridx.scores.nuisance import ACQUISITION, title
@@ -20,8 +21,8 @@ def characteristics(cohort: Cohort) -> pd.DataFrame:
     table = pd.DataFrame({"": ["Subjects", *names]}, stored.index)
     if cohort.patients and cohort.controls:
         p = pd.to_numeric(stored["p"])
-        table[f"Patients: {cohort.patients}"] = stored["patients"]
-        table[f"Controls: {cohort.controls}"] = stored["controls"]
+        for role, name in (("patient", cohort.patients), ("control", cohort.controls)):
+            table[": ".join(filter(None, [f"{capital(role)}s", own_name(name, role)]))] = stored[f"{role}s"]
         table["p"] = [p_value(value) + " (differs)" * bool(value < LEVEL) for value in p]
     else:
         table["Everyone"] = stored["everyone"]

@@ -100,17 +100,19 @@ def confounds(study: Study) -> Iterator[str]:
 
 
 def robustness(study: Study) -> Iterator[str]:
+    varied = [name for c in study.cohorts for table in ("variants", "learning") for name in c.rows(table)["analysis"]]
+    leads = joined(f"“{name}”" for name in dict.fromkeys(varied)) or "the leading analysis"
     if variants := variant_changes(study.config["variants"]):
         named = joined(f"{name} ({changes})" for name, changes in variants.items())
-        yield f"The leading analysis was run again under the variant{'s' * (len(variants) > 1)} {named}."
+        yield f"We ran {leads} again under the variant{'s' * (len(variants) > 1)} {named}."
     limits = [f"{x:.2g}" for cohort in study.cohorts for x in cohort.rows("variants")["motion_limit"].dropna()]
     if study.config["low_motion_variant"] and limits:
         yield (
-            f"The leading analysis was {'also ' * bool(variants)}run on those whose mean displacement was at most "
+            f"We also ran {leads} on those whose mean displacement was at most "
             f"{' or '.join(dict.fromkeys(limits))} mm, and on random subsets of the same size."
         )
     if study.config["learning_curve"] and any(len(cohort.rows("learning")) for cohort in study.cohorts):
-        yield "A learning curve trained the leading analysis on shares of each training set."
+        yield f"For a learning curve, we trained {leads} on shares of each training set."
 
 
 def power(study: Study) -> Iterator[str]:
