@@ -13,6 +13,7 @@ dependencies:
   - numpy=2.5
   - openpyxl=3.1
   - pandas=3.0
+  - pillow>=10
   - pyyaml=6.0
   - requests=2.34
   - scikit-learn=1.9

@@ -73,9 +73,10 @@ def test_the_answer_comes_first_and_its_figures_are_the_tables():
 
 @pytest.mark.parametrize("confound", ["none", "motion"])
 def test_strong_motion_effects_are_on_the_first_screen_and_a_model_at_chance_shows_no_pattern(confound):
-    cohort = write_sheet(count=40, effect=0, confound=confound)
+    cohort = write_sheet(count=40, effect=0, confound=confound, site=np.repeat([*"ABCD"], 10))
     page = page_of({"cohorts": {"lab": cohort}, "analyses": {"main": TANGENT}} | ALONE)
     assert ("Head motion has a strong effect" in first_screen(page)) == (confound == "motion")
+    assert "4 sites" in first_screen(page) and "Volumes TR (s) A " in words(page)
     assert confound == "motion" or ("What differs" not in page and "Haufe" not in page)
 
 

@@ -81,10 +81,11 @@ def _at_new_site(verdict: Verdict) -> Check:
         same & rows["protocol"].isin([name for name, protocol in PROTOCOLS.items() if protocol.new_site])
     ].dropna(subset=metric)
     if elsewhere.empty:
-        return Check(None, "No model was scored at a site that it had not seen.")
+        return Check(None, "This model was not scored at a site that it had not seen.")
     there = elsewhere.loc[row.name] if row.name in elsewhere.index else elsewhere.iloc[0]
     low, high = there[f"{metric}_low"], there[f"{metric}_high"]
-    return Check(bool(low > CHANCE[metric]), f"There {_name(metric)} is {there[metric]:.2f} ({low:.2f} to {high:.2f}).")
+    reason = f"At a site that it had not seen, {_name(metric)} is {there[metric]:.2f} ({low:.2f} to {high:.2f})."
+    return Check(bool(low > CHANCE[metric]), reason)
 
 
 def _robust(verdict: Verdict, variants: pd.DataFrame) -> Check:
