@@ -114,7 +114,7 @@ def predicted(rows: pd.DataFrame, task: Task) -> Figure:
     if target := task.analysis.target:
         axes.hist(rows["predicted"], 20, color=BLUE)
     else:
-        axes.hist(rows["probability"], 40, (0, 1), color=BLUE)
+        axes.hist(rows["probability"], 40, range=(0, 1), color=BLUE)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel=f"Predicted {target}" if target else "Probability of being a patient", ylabel="Subjects")
     axes.locator_params("y", integer=True)
@@ -167,7 +167,7 @@ def audit(scores: pd.DataFrame) -> Figure:
 
 def motion(correlations: list[float]) -> Figure:
     figure, axes = _panel(2.4, "Head motion")
-    axes.hist(np.asarray(correlations), 80, (-1, 1), color=BLUE, histtype="stepfilled")
+    axes.hist(np.asarray(correlations), 80, range=(-1, 1), color=BLUE, histtype="stepfilled")
     axes.axvline(0, **DASHED | {"zorder": 2, "color": "black"})
     axes.set(xlabel="A connection's correlation with motion, over subjects", ylabel="Connections")
     axes.locator_params("x", nbins=4)
