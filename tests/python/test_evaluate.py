@@ -38,7 +38,9 @@ def test_an_unseeded_estimator_gives_one_answer_and_is_left_unfitted():
 def test_a_regressor_predicts_a_number_and_those_without_one_sit_out():
     X = np.random.default_rng(0).normal(size=(40, 3))
     y = pd.Series(np.r_[np.nan, 30 + 2 * X[1:, 0]], name="age")
-    result = evaluate(X, y, pd.DataFrame({"age": y}), classifier=Lasso(), grid={"alpha": [0.01, 9]}, **QUICK)
+    result = evaluate(
+        X, y, pd.DataFrame({"months": 12 * y}), adjust="months", classifier=Lasso(), grid={"alpha": [0.01, 9]}, **QUICK
+    )
     assert (result.scores["n"], result.outcome) == (39, "separates") and result.scores["mae"] < 0.1
     assert result.predictions["predicted"].to_numpy() == pytest.approx(y[1:].to_numpy(), abs=0.2)
 
@@ -65,6 +67,11 @@ def test_a_regressor_predicts_a_number_and_those_without_one_sit_out():
         ({"permutation": 9}, "Did you mean `permutations`"),
         ({"protocol": "leave_site_out"}, "several sites"),
         ({"adjust": ["iq"]}, "no column `iq`"),
+        ({"data": SUBJECTS[["age", "label"]]}, "'label' is what is predicted"),
+        ({"data": [np.arctanh(0.9 * np.corrcoef(one.T)) for one in SERIES]}, "not of correlations"),
+        ({"subjects": pd.DataFrame({"age": ["n/a", "old", *range(22)]})}, "'old' among the numbers"),
+        ({"subjects": SUBJECTS.assign(Age=1)}, "two columns called 'age'"),
+        ({"max_motion": 0.2}, "only in the workflow"),
         ({"features": "reho"}, "need the workflow"),
     ],
 )

@@ -60,6 +60,30 @@ def test_strangers_are_flagged_and_training_scans_and_other_atlases_refused(tmp_
             model.predict([other])
 
 
+def test_a_table_model_knows_its_own_rows_and_the_columns_that_it_needs():
+    X, y = np.random.default_rng(0).normal(size=(36, 6)), SUBJECTS["label"].mask(SUBJECTS.index == 0)
+    design = DESIGN.assign(site=["alone", "alone", *DESIGN["site"][2:]], sex=list("FFM" * 12))
+    model = evaluate(X, y, design, adjust=["site", "sex"], **QUICK).model
+    assert len(model.predict(X[:1], design[:1])) == 1  # it sat out
+    assert "alone" not in str(model.content.model.preparation.steps)
+    for changes, message in [
+        ({"data": X[1:2]}, "trained on the features of 1 "),
+        ({"data": np.ones((1, 7))}, "6 unnamed columns"),
+        ({"subjects": None}, "sex=F, sex=M"),
+        ({"subjects": design[:1].assign(sex="female")}, "sex=F, sex=M"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            model.predict(**{"data": X[:1], "subjects": design[:1]} | changes)
+
+
+@pytest.mark.parametrize("name", ["logistic", "forward_svm", "ridge"])
+def test_the_first_format_opens_and_gives_the_scores_that_it_gave(name):
+    new = np.load(RELEASED / "simulated-series.npy")
+    found = load_model(RELEASED / f"{name}.npz").predict(list(new), pd.DataFrame({"age": [20, 30, 40]}))
+    expected = pd.read_csv(RELEASED / f"{name}.tsv", sep="\t")
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=0.02)
+
+
 def test_a_cut_a_foreign_and_a_newer_file_are_refused(tmp_path):
     path = frozen(tmp_path)
     arrays = dict(np.load(path))

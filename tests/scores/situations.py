@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import RidgeClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from fmridx import evaluate
 
@@ -119,6 +120,24 @@ def a_batch_with_unknown_motion(rng):
     return following(rng, y, subjects.assign(motion=subjects["motion"].mask(batch)), batch)
 
 
+def some_motion_is_unknown(rng):
+    cohort = features_follow_motion(rng)
+    cohort["subjects"]["motion"] = cohort["subjects"]["motion"].mask(rng.random(60) < 0.3)
+    return cohort
+
+
+def adjusting_writes_a_column_into_the_features(rng):
+    y, subjects = people(rng)
+    quick = {"classifier": DecisionTreeClassifier(), "permutations": 19, "kfold": {"folds": 3, "repeats": 1}}
+    data, subjects = rng.integers(2, size=(60, 8)), subjects.assign(iq=rng.normal(2 * y))
+    return {"data": data, "y": y, "subjects": subjects, "adjust": ["iq"], "covariates": ["age"]} | quick
+
+
+def a_number_that_mirrors_the_diagnosis(rng):
+    y, subjects = people(rng)
+    return following(rng, rng.normal(4 * y), subjects.assign(group=y), y) | {"classifier": "ridge"}
+
+
 def sibling_pairs(rng):
     _, subjects = people(rng, 60)
     X = 2 * rng.normal(size=(30, 40)).repeat(2, axis=0) + rng.normal(size=(60, 40))
@@ -166,6 +185,7 @@ def a_true_effect_and_an_idle_gap_in_motion(rng):
 
 FURTHER = [features_follow_motion, features_follow_motion_faintly, each_group_lacks_another_region]
 FURTHER += [age_matters_by_sex, age_matters_by_site, a_threshold_of_motion, a_batch_with_unknown_motion, sibling_pairs]
+FURTHER += [some_motion_is_unknown, adjusting_writes_a_column_into_the_features, a_number_that_mirrors_the_diagnosis]
 FURTHER += [many_tiny_uneven_sites, own_estimator_that_learns_the_site]
 NO_EFFECT = [pure_noise, uneven_sites, each_site_has_its_own_effect, patients_older_within_site, wider_spread_of_age]
 NO_EFFECT += [lengths_differ, stated_trs_differ, patients_lack_two_regions, *FURTHER]

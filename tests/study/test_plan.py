@@ -139,6 +139,7 @@ def test_a_variant_gets_a_new_cohort_or_new_features_only_where_it_changes_them(
     main, (strict, fused, adjusted) = plan.task("a", "main"), plan.variants
     assert (strict.cohort, strict.analysis) == ("a~strict", main.analysis) and plan.reported == ["a"]
     assert adjusted.recipe.files == main.recipe.files != fused.recipe.files and adjusted.analysis.adjust == ("age",)
+    assert study(variants={"combat": {"harmonise": True}}).variants["combat"].requests[0].analysis.harmonise
     with pytest.raises(InputError, match="variants.odd.*Did you mean `max_motion`"):
         study(variants={"odd": {"max_moton": 0.2}})
 

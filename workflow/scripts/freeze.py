@@ -14,9 +14,10 @@ from job import Job, execute
 
 def main(job: Job) -> None:
     files: Freezing = job.params.freezing
-    regions = read_regions(files.regions)
+    regions, scans = read_regions(files.regions), np.load(files.digests)
     origin = Origin(
-        np.load(files.digests)["digests"],
+        scans["digests"],
+        scans["rows"],
         regions["name"].tolist(),
         regions["label"].tolist(),
         {name: array for path in files.two_step for name, array in np.load(path).items()},

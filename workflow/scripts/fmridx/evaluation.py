@@ -12,7 +12,7 @@ import pandas as pd
 from fmridx.errors import InputError
 from fmridx.frozen.freeze import freeze
 from fmridx.frozen.model import FrozenModel
-from fmridx.methods.analysis import Recipe, Task, other_than
+from fmridx.methods.analysis import Recipe, Task
 from fmridx.methods.feature_sets import FEATURE_SETS
 from fmridx.predictions.explanations import with_names
 from fmridx.predictions.held_out import predict
@@ -22,7 +22,7 @@ from fmridx.scores.significance import tests_of
 from fmridx.scores.tables import trust_table
 from fmridx.scores.verdict import Verdict
 from fmridx.study.in_memory import MemoryStudy
-from fmridx.study.requests import baseline, shuffles_of
+from fmridx.study.requests import allowed_for, baseline, shuffles_of
 
 NAME = "analysis"
 
@@ -79,7 +79,7 @@ def evaluate(
     """
     study = MemoryStudy(data, y, subjects, features, classifier, protocol, settings)
     main, config = study.analysis, study.config
-    covariates = tuple(other_than(main.target, config["covariates"]))
+    covariates = allowed_for(main, config)
     task = Task(
         "", NAME, Recipe(main, ()), covariates=covariates, shuffles=shuffles_of(main, config, len(y)), primary=True
     )

@@ -20,7 +20,7 @@ def make_card(
     sample.append(f"{subjects['site'].nunique()} site{'s' * (subjects['site'].nunique() > 1)}")
     if not analysis.target:
         sample += [f"{(subjects['label'] == label).sum()} {groups[label]}" for label in (1, 0)]
-    if known["age"].count() > 2:
+    if known["age"].nunique() > 2:
         sample.append(f"age {known['age'].mean():.1f} ± {known['age'].std():.1f}")
     sample += [f"{count} {sex}" for sex, count in known["sex"].value_counts().items() if sex]
     stored = "Apart from digests by which the training scans are recognised, nothing is stored of any one subject."

@@ -8,7 +8,7 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.frozen.card import make_card
-from fmridx.frozen.content import Content, Extent
+from fmridx.frozen.content import Content, Extent, row_digests
 from fmridx.frozen.header import OWN_ESTIMATOR, Header
 from fmridx.frozen.model import FrozenModel
 from fmridx.methods.analysis import Analysis
@@ -21,7 +21,8 @@ from fmridx.sources.reading.images import read_volume
 class Origin(NamedTuple):
     """What lies behind the training features."""
 
-    digests: np.ndarray
+    digests: np.ndarray  # of the scans
+    digest_rows: np.ndarray  # the subject of each
     names: list[str] = []  # of the regions
     labels: list[int] = []
     two_step: Mapping[str, np.ndarray] = {}
@@ -37,9 +38,10 @@ def freeze(analysis: Analysis, data: Dataset, origin: Origin, verdict: Verdict |
         name: [c for kind, c, _ in data.columns if kind == name] for name in {"table", "covariates"} & {*data.features}
     }
     extent = Extent.fit(model, model.preparation.transform(data))
-    content = Content(
-        model, extent, np.unique(origin.digests, axis=0), dict(sorted(columns.items())), dict(origin.two_step)
-    )
+    trained = np.isin(origin.digest_rows, data.subjects.index)
+    rows = sorted(set(row_digests(data.features["table"])) - {""}) if "table" in data.features else []
+    digests = np.unique(origin.digests[trained], axis=0)
+    content = Content(model, extent, digests, rows, dict(sorted(columns.items())), dict(origin.two_step))
     names, labels = (origin.names, origin.labels) if analysis.uses_regions else ([], [])
     reads = [f"{len(names)} regions ({', '.join(names[:3])}, ...)"] * bool(names)
     reads += [f"{len(own)} columns ({', '.join(own[:3])}, ...)" for own in content.columns.values()]

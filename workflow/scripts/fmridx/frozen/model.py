@@ -14,11 +14,12 @@ from fmridx.errors import InputError
 from fmridx.features.sets import Regional
 from fmridx.files import PathLike, write_text
 from fmridx.frozen.archive import read_content, write_archive
-from fmridx.frozen.content import TYPES, Content
+from fmridx.frozen.content import TYPES, Content, row_digests
 from fmridx.frozen.header import Header
 from fmridx.methods import load
 from fmridx.methods.feature_sets import FEATURE_SETS, Material
 from fmridx.predictions.dataset import Dataset, Materials, make_dataset
+from fmridx.predictions.steps import Adjust
 from fmridx.series import SeriesSet
 from fmridx.stats.covariates import encode
 from fmridx.threads import parallel, progress
@@ -71,17 +72,41 @@ class FrozenModel:
 
     def score(self, new: Newcomers, prevalence: float | None) -> pd.DataFrame:
         """Each subject's `score`, its `value` as read out, and whether the subject is `unusual`."""
-        if known := sorted({int(new.digest_rows[row]) for row, _ in same_scans(new.digests, self.content.digests)}):
-            names = ", ".join(new.subjects["subject"].iloc[known[:5]]) + ", ..." * (len(known) > 5)
-            raise InputError(
-                f"The model was trained on the scans of {len(known)} of these subjects ({names}). Leave them out."
-            )
+        self._refuse_training_subjects(new)
+        self._refuse_lacking_columns(new.subjects)
         model, extent = self.content.model, self.content.extent
         with TemporaryDirectory() as scratch:
             prepared = model.preparation.transform(self._dataset(new, Path(scratch)))
             scores, distances = model.rule.scores(prepared), extent.distances(model, prepared)
         value = model.readout(scores, new.subjects, prevalence or self.header.analysis.prevalence)
         return pd.DataFrame({"score": scores, "value": value, "unusual": distances > extent.limit}, new.subjects.index)
+
+    def _refuse_training_subjects(self, new: Newcomers) -> None:
+        known = {int(new.digest_rows[row]) for row, _ in same_scans(new.digests, self.content.digests)}
+        if self.content.row_digests:
+            own = row_digests(self._columns("table", new).to_numpy(float))
+            known |= set(np.flatnonzero(np.isin(own, self.content.row_digests)).tolist())
+        if known:
+            names = ", ".join(new.subjects["subject"].iloc[sorted(known)[:5]]) + ", ..." * (len(known) > 5)
+            what = "features" if self.content.row_digests else "scans"
+            raise InputError(
+                f"The model was trained on the {what} of {len(known)} of these subjects ({names}). Leave them out."
+            )
+
+    def _refuse_lacking_columns(self, subjects: pd.DataFrame) -> None:
+        """A new site counts as average. Any other column that the model reads must be there, spelled as it knows it."""
+        steps = [step for own in self.content.model.preparation.steps.values() for step in own]
+        read = [
+            *self.content.columns.get("covariates", []),
+            *(c for s in steps if isinstance(s, Adjust) for c in s.encoded),
+        ]
+        for name in {column.split("=")[0] for column in read} - {"site"}:
+            known = [column for column in dict.fromkeys(read) if column.split("=")[0] == name]
+            given = encode(subjects, [name], like=known).to_numpy()
+            if np.isnan(given).all() or (known != [name] and not np.nansum(given)):
+                raise InputError(
+                    f"The model reads {', '.join(known)}, which these subjects lack. Add `{name}`, spelled so."
+                )
 
     def _dataset(self, new: Newcomers, scratch: Path) -> Dataset:
         analysis, content, causal = self.header.analysis, self.content, {}
@@ -99,6 +124,10 @@ class FrozenModel:
         if name == "covariates":
             return encode(new.subjects, self.header.analysis.covariates, like=wanted)
         table = pd.DataFrame(new.table).rename(columns=str)
+        if wanted == [str(place) for place in range(len(wanted))] and table.shape[1] != len(wanted):
+            raise InputError(
+                f"The model reads {len(wanted)} unnamed columns, and the table has {table.shape[1]}. Give just those."
+            )
         if lacking := [column for column in wanted if column not in table]:
             raise InputError(
                 f"The table lacks {len(lacking)} of the model's columns, such as {lacking[0]!r}. Add them."

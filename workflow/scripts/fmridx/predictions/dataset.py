@@ -19,8 +19,9 @@ from fmridx.sources.reading.cells import find_heading
 from fmridx.sources.reading.feature_table import read_feature_table
 from fmridx.stats.covariates import encode
 from fmridx.stats.scaling import impute, standardise
+from fmridx.stats.sites import cosine
 
-TELLING = 10  # different values in a row, from which two equal rows must be one person's
+TELLING = 10  # values, from which an exact match cannot be chance
 
 
 @dataclass
@@ -94,6 +95,7 @@ def make_dataset(analysis: Analysis, subjects: pd.DataFrame, materials: Material
             data.features[name] = table.to_numpy(float)
             if material is Material.TABLE:
                 _refuse_copied_rows(data.features[name], subjects)
+                _refuse_the_answer(table, subjects)
             data.columns += [(name, str(column), "") for column in table]
         if material is Material.CAUSAL and analysis.refits:
             data.features[name] = _standardised_apart(data.features[name], (subjects["partition"] == "train").sum())
@@ -110,7 +112,31 @@ def with_target(subjects: pd.DataFrame, target: str | None) -> pd.DataFrame:
     if not target:
         return subjects
     column = find_heading(target, subjects)
-    return subjects.assign(label=pd.to_numeric(subjects[column], errors="coerce") if column else np.nan)
+    return with_values(subjects, pd.to_numeric(subjects[column], errors="coerce") if column else np.nan)
+
+
+def with_values(subjects: pd.DataFrame, values: Any) -> pd.DataFrame:
+    """A column that repeats the target, in any units, becomes constant: it would leak, and confound the target."""
+    labelled = subjects.assign(label=values)
+    known = labelled.dropna(subset="label").select_dtypes("number")
+    if len(known) < TELLING or known["label"].nunique() < 2:
+        return labelled
+    known = (known - known.mean()).fillna(0)
+    alike = np.abs(cosine(known.to_numpy().T, known["label"].to_numpy())) > 1 - 1e-6
+    return labelled.assign(**dict.fromkeys(known.columns[alike].drop("label"), 0.0))
+
+
+def _refuse_the_answer(table: pd.DataFrame, subjects: pd.DataFrame) -> None:
+    """A column that is the label, or that codes the two groups in another way."""
+    labels = subjects.reindex(columns=["label"])["label"].to_numpy(float)
+    X, labels = table.to_numpy(float)[~np.isnan(labels)], labels[~np.isnan(labels), None]
+    if len(labels) < TELLING:
+        return
+    same = (labels == X).all(axis=0)
+    if len(np.unique(labels)) == 2:
+        same |= ((X[0] == X) == (labels == labels[0])).all(axis=0) & (np.ptp(X[labels[:, 0] != labels[0]], axis=0) == 0)
+    if same.any():
+        raise InputError(f"The table's column {table.columns[same][0]!r} is what is predicted. Remove it.")
 
 
 def _refuse_copied_rows(X: np.ndarray, subjects: pd.DataFrame) -> None:

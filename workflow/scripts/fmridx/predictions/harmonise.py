@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fmridx.predictions.steps import FEWEST_TO_AVERAGE
 from fmridx.stats.scaling import Scaling
-
-FEWEST = 3  # training subjects, for a site to be corrected
 
 
 @dataclass
@@ -22,7 +21,9 @@ class Harmonise:
 
     @classmethod
     def fit(cls, X: np.ndarray, subjects: pd.DataFrame) -> Self:
-        members = {site: rows for site, rows in subjects.groupby("site").indices.items() if len(rows) >= FEWEST}
+        members = {
+            site: rows for site, rows in subjects.groupby("site").indices.items() if len(rows) >= FEWEST_TO_AVERAGE
+        }
         members = members if len(members) > 1 else {}
         mean, shifts, scales = X.mean(axis=0), np.zeros((len(members), X.shape[1])), np.ones((len(members), X.shape[1]))
         if members:

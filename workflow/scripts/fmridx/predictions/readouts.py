@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fmridx.predictions.steps import FEWEST_TO_AVERAGE
 from fmridx.stats.sites import balancing_weights, site_numbers
 
 NOISE = 3  # the t² that tuned, cross-validated scores commonly reach by chance
@@ -28,7 +29,7 @@ class Calibration:
         families = subjects["family"].nunique() / (weights**2).mean()
         t_squared = difference**2 / within * families / 4 if difference > 1e-12 else 0
         slope = difference / within * (1 - NOISE / t_squared) if t_squared > NOISE else 0.0
-        return cls(float(slope), float(midpoint), float(labels.mean()))
+        return cls(float(slope), float(midpoint), float(labels.mean().clip(1e-3, 1 - 1e-3)))
 
     def __call__(self, scores: np.ndarray, subjects: pd.DataFrame, prevalence: float | None = None) -> np.ndarray:
         share = prevalence or self.prevalence
@@ -40,12 +41,13 @@ class SiteLevels:
     """A number is learnt as its distance from its site's training mean, which this adds back."""
 
     means: dict[str, float]
-    overall: float  # for a site that training never saw
+    overall: float  # for a site that training hardly saw
     unit: float  # of the scores
 
     @classmethod
     def fit(cls, values: np.ndarray, subjects: pd.DataFrame, unit: float) -> Self:
-        return cls(pd.Series(values).groupby(subjects["site"].to_numpy()).mean().to_dict(), float(values.mean()), unit)
+        by_site = pd.Series(values).groupby(subjects["site"].to_numpy())
+        return cls(by_site.mean()[by_site.size() >= FEWEST_TO_AVERAGE].to_dict(), float(values.mean()), unit)
 
     def __call__(self, scores: np.ndarray, subjects: pd.DataFrame, prevalence: float | None = None) -> np.ndarray:
         return self.unit * scores + np.array([self.means.get(site, self.overall) for site in subjects["site"]])

@@ -77,6 +77,7 @@ def _beyond_confounds(verdict: Verdict) -> Check:
 def _at_new_site(verdict: Verdict) -> Check:
     rows, row, metric = verdict.rows, verdict.row, verdict.lead.scored.metric
     same = (rows["features"] == row["features"]) & (rows["classifier"] == row["classifier"])
+    same &= (rows["protocol"] != "frozen") | (rows.index == row.name)  # a frozen model is not this analysis
     elsewhere = rows[
         same & rows["protocol"].isin([name for name, protocol in PROTOCOLS.items() if protocol.new_site])
     ].dropna(subset=metric)
@@ -89,9 +90,11 @@ def _at_new_site(verdict: Verdict) -> Check:
 
 
 def _robust(verdict: Verdict, variants: pd.DataFrame) -> Check:
-    others = variants[variants["variant"] != "main"]
+    others = variants[(variants["variant"] != "main") & ~variants["outcome"].isin(["unchanged", "untested"])]
     if others.empty:
-        return Check(None, "No variant was run.")
+        return Check(
+            None, "No variant changed the analysis and was tested." if len(variants) > 1 else "No variant was run."
+        )
     of = (
         "this verdict"
         if others["analysis"].iloc[0] == verdict.row["analysis"]

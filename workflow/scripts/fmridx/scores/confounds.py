@@ -27,6 +27,8 @@ class Confounds(NamedTuple):
 
 def examine(scored: Scored, cohort: pd.DataFrame, covariates: Sequence[str]) -> Confounds:
     """`scored.subjects` have the covariates. `cohort` holds every subject with a label, held out or not."""
+    lacking = scored.subjects.reindex(columns=list(covariates)).replace("", np.nan).isna().sum()
+    scored = scored.take(nuisance.checkable(scored.subjects, covariates))
     subjects, labels, sites, scores = scored.subjects, scored.labels, scored.sites, scored.scores.mean(axis=0)
     columns, given = nuisance.varying_columns(subjects, covariates), labels[:, None]
     together = nuisance.all_terms(subjects, columns)
@@ -35,7 +37,6 @@ def examine(scored: Scored, cohort: pd.DataFrame, covariates: Sequence[str]) -> 
     tests = max(len(columns), 1)
     plain, adjusted = centred(labels, sites), nuisance.beyond(labels, nuisance.basis(together, sites), sites)
     slope, adjusted_slope = (scores @ own / max(own @ own, 1e-9) for own in (plain, adjusted))
-    lacking = subjects.reindex(columns=list(covariates)).replace("", np.nan).isna().sum()
     return Confounds(
         checked=list(columns),
         differing=[
@@ -48,7 +49,7 @@ def examine(scored: Scored, cohort: pd.DataFrame, covariates: Sequence[str]) -> 
         followed=[name for name, p in follows.items() if p < LEVEL / tests],
         follows_together=bool(nuisance.dependence(scores, together, subjects, given)[1] < LEVEL / 2),
         kept=float(adjusted_slope / slope) if slope > 0 else 0.0,
-        unknown={str(name): int(count) for name, count in lacking.items() if count},
+        unknown={str(name): int(count) for name, count in lacking.items() if count and name != "group"},
     )
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from fmridx.scores import checklist, robustness, tables
 from fmridx.scores.results import Result
-from fmridx.scores.verdict import Verdict, verdicts
+from fmridx.scores.verdict import verdicts
 
 
 def judge(
@@ -20,11 +20,11 @@ def judge(
     """The tables by name. `leads` are the results that `variants` and each cohort's `subsets` vary. `simulated` has
     an entry for each cohort that gets a verdict."""
     trust, varied, curves = tables.trust_table(results), [], []
-    for row, result in enumerate(results):
+    for result in results:
         if any(result is lead for lead in leads) and result.scored.comparable:
             own = [one for one in variants if one.task.varies and one.task.varies.cohort == result.task.cohort]
-            outcome, found = Verdict.of(trust.loc[[row]], results).finding.outcome, subsets.get(result.task.cohort, {})
-            varied += robustness.variant_rows(result, outcome, own, found.get("low_motion", []))
+            found = subsets.get(result.task.cohort, {})
+            varied += robustness.variant_rows(result, own, found.get("low_motion", []))
             curves += robustness.learning_rows(result, found.get("learning", []), found.get("training_size", 0))
     variant_table = pd.DataFrame(varied, columns=[*robustness.VARIANTS, "target"])
 

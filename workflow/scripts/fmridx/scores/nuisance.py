@@ -14,6 +14,7 @@ from fmridx.stats.sites import centred, cosine, site_numbers
 
 ACQUISITION = ["time_points", "tr", "runs", "scrubbed", "empty_regions"]
 TITLES = {
+    "group": "the diagnosis",
     "motion": "head motion",
     "time_points": "scan length",
     "tr": "repetition time",
@@ -21,6 +22,7 @@ TITLES = {
     "scrubbed": "scrubbed volumes",
     "empty_regions": "empty regions",
 }
+SUSPECT = 0.2  # the p below which a column may well go with the label
 COMMONEST = 5  # empty regions that get a term of their own
 
 
@@ -53,9 +55,26 @@ def varying_columns(subjects: pd.DataFrame, covariates: Sequence[str]) -> dict[s
     return {name: own for name, own in found.items() if name != "site" and basis(own, sites).shape[1]}
 
 
+def checkable(subjects: pd.DataFrame, covariates: Sequence[str]) -> np.ndarray:
+    """(subject,) bool: those who have each covariate that may go with the label. The others cannot be adjusted.
+
+    A covariate that under a quarter have counts as unknown.
+    """
+    kept = np.ones(len(subjects), bool)
+    for name in covariates:
+        known = encode(subjects, [name]).notna().any(axis=1).to_numpy()
+        if not known.all() and (kept & known).mean() >= 0.25 and label_dependence(subjects[known], name)[1] < SUSPECT:
+            kept &= known
+    return kept
+
+
 def all_terms(subjects: pd.DataFrame, columns: dict[str, np.ndarray]) -> np.ndarray:
     """Every column's own terms and, while there are three subjects a term, products, slopes by site and bends."""
-    sites, chosen = site_numbers(subjects), np.column_stack([np.zeros((len(subjects), 0)), *columns.values()])
+    sites, labels = site_numbers(subjects), subjects["label"].to_numpy(float)
+    room = (len(sites) - sites.max() - 1) / 3
+    if sum(own.shape[1] for own in columns.values()) > room:  # too many for all: keep those that can confound
+        columns = {name: own for name, own in columns.items() if dependence(labels, own, subjects)[1] < SUSPECT}
+    chosen = np.column_stack([np.zeros((len(subjects), 0)), *columns.values()])
     linear = [own[:, 0] for own in columns.values()]
     products = [first * second for first, second in combinations(linear, 2)]
     by_site = [values * (sites == site) for values in linear for site in range(1, sites.max() + 1)]
@@ -64,7 +83,7 @@ def all_terms(subjects: pd.DataFrame, columns: dict[str, np.ndarray]) -> np.ndar
         for shares in ([0.5], [0.25, 0.75], [0.1, 0.375, 0.625, 0.9])
     ]
     for further in filter(None, [products, by_site, *bends]):
-        if basis(larger := np.column_stack([chosen, *further]), sites).shape[1] <= (len(sites) - sites.max() - 1) / 3:
+        if basis(larger := np.column_stack([chosen, *further]), sites).shape[1] <= room:
             chosen = larger
     return chosen
 

@@ -56,17 +56,20 @@ def subset_scores(analysis: Analysis, data: Dataset, low_motion: bool, learning:
     return found | {"low_motion": [{"motion_limit": subsets[0].setting} | _scores(moved[0]) | beside]}
 
 
-def variant_rows(main: Result, outcome: str, variants: list[Result], low_motion: list[Row]) -> list[Row]:
-    """The main analysis with its own outcome, and each variant of it.
+def variant_rows(main: Result, variants: list[Result], low_motion: list[Row]) -> list[Row]:
+    """The main analysis and each variant of it, all judged by their uncorrected tests.
 
     A named variant overturns it if only one of the two separates. Leaving out those who move does so if the score
     then could be chance, and falls below what leaving out as many at random gives.
     """
-    metric, separates = main.scored.metric, outcome == "separates"
+    metric, outcome = main.scored.metric, own_outcome(main)
+    separates = outcome == "separates"
     rows = [{"variant": "main", "outcome": outcome, "p": main.test.get("p"), "overturns": False} | main.summary]
     for result in variants:
         own, name = own_outcome(result), result.task.varies.variant if result.task.varies else ""
-        overturns = own != "untested" and outcome != "untested" and (own == "separates") != separates
+        if result.predictions["score"].equals(main.predictions["score"]) and own == outcome:
+            own = "unchanged"
+        overturns = {own, outcome}.isdisjoint({"untested", "unchanged"}) and (own == "separates") != separates
         rows.append(
             {"variant": name, "outcome": own, "p": result.test.get("p"), "overturns": overturns} | result.summary
         )

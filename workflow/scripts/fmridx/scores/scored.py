@@ -1,6 +1,6 @@
 """Held-out scores as arrays, and the statistic by which they are judged: the AUC or, for a number, Pearson's r."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -26,6 +26,9 @@ class Scored:
         subjects = known.drop_duplicates("subject").reset_index(drop=True)
         scores = known["score"].to_numpy(float).reshape(max(known["repeat"].nunique(), 1), len(subjects))
         return cls(subjects, scores, numeric, cross_validated)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, subjects=self.subjects[rows], scores=self.scores[:, rows])
 
     @cached_property
     def labels(self) -> np.ndarray:

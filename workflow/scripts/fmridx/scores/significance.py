@@ -38,19 +38,20 @@ def permutation_test(
     Cross-validation runs again on `data` for each shuffle. A fixed model's scores stand, and need no data. A slow
     classifier stops once p cannot reach the level. The result is empty if no label can be shuffled.
     """
-    sites, labels = scored.sites, scored.labels
+    labels = scored.labels
     if not planned or not scored.comparable:
         return {}
     waiting = labels[shuffled_rows(scored.subjects, planned, analysis.seed)]
     if (waiting == labels).all():
         return {"shuffles": 0}
-    space = nuisance.basis(
-        nuisance.all_terms(scored.subjects, nuisance.varying_columns(scored.subjects, covariates)), sites
-    )
+    rows = nuisance.checkable(scored.subjects, covariates)
+    known = scored.take(rows)
+    terms = nuisance.all_terms(known.subjects, nuisance.varying_columns(known.subjects, covariates))
+    space = nuisance.basis(terms, known.sites)
 
     def statistics(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
         """(2, labelling), from (repeat, labelling, subject) scores."""
-        partial = cosine(nuisance.beyond(scores, space, sites), nuisance.beyond(labellings, space, sites))
+        partial = cosine(*(nuisance.beyond(values[..., rows], space, known.sites) for values in (scores, labellings)))
         return np.array([scored.statistic(scores, labellings), partial]).mean(axis=1)
 
     observed, null = statistics(scored.scores[:, None], labels[None]), np.zeros((2, 0))

@@ -12,12 +12,13 @@ from fmridx.errors import InputError
 from fmridx.limits import check_cohort
 from fmridx.matching import default_names, match_regions
 from fmridx.series import SeriesSet, is_correlation_matrix
-from fmridx.sources.reading.cells import fold
+from fmridx.sources.reading.cells import fold, is_missing
 from fmridx.sources.reading.missing import NUMERIC_CODES
 from fmridx.sources.reading.participants import COVARIATES, usual_headings
 
 SHORTEST = 10  # time points
-STANDARD = ("subject", "site", "family", "partition", "tr", "age", "sex", "motion")
+TEXT = ("subject", "site", "family", "partition", "sex")
+STANDARD = (*TEXT, "tr", "age", "motion")
 
 
 @dataclass
@@ -72,6 +73,8 @@ def series_fault(series: np.ndarray, regions: int) -> str | None:
         return f"has {series.shape[1]} regions, not {regions}. Use one atlas, with a column for each region."
     if is_correlation_matrix(series):
         return None
+    if len(series) == regions and np.allclose(series, series.T, equal_nan=True):
+        return "is a symmetric matrix, but not of correlations. Give Pearson's r with a diagonal of 1, or the series."
     if len(series) < SHORTEST:
         return f"has {len(series)} time points, and {SHORTEST} are needed. Leave this subject out."
     broken = np.flatnonzero(~np.isfinite(series).all(axis=0) & ~np.isnan(series).all(axis=0))
@@ -102,12 +105,18 @@ def subject_frame(subjects: pd.DataFrame | None, count: int) -> pd.DataFrame:
     if len(table) != count:
         raise InputError(f"`subjects` has {len(table)} rows, and there are {count} subjects. Give one row for each.")
     table = table.rename(columns=lambda name: fold(str(name)) if fold(str(name)) in STANDARD else str(name))
+    if table.columns.has_duplicates:
+        raise InputError(
+            f"`subjects` has two columns called {table.columns[table.columns.duplicated()][0]!r}. Keep one."
+        )
     table = table.mask(table.isin(NUMERIC_CODES))
     for ours in (*COVARIATES, "family"):
         for heading in usual_headings(ours, list(table))[:1]:
             table[ours] = table[heading]
     for name, column in table.items():
-        if name in ("subject", "site", "family", "partition", "sex") or not pd.api.types.is_numeric_dtype(column):
+        if name not in TEXT and not pd.api.types.is_numeric_dtype(column):
+            table[name] = column = _numbers_if_meant(name, column)
+        if name in TEXT or not pd.api.types.is_numeric_dtype(column):
             table[name] = column.astype(object).where(column.notna(), "").astype(str).str.strip()
     table["subject"] = table.get("subject", pd.Series([str(row) for row in range(count)]))
     if (repeated := table["subject"].duplicated()).any():
@@ -121,3 +130,14 @@ def subject_frame(subjects: pd.DataFrame | None, count: int) -> pd.DataFrame:
         table["family"].where(table["family"] != "", table["subject"]) if "family" in table else table["subject"]
     )
     return table.assign(tr=pd.to_numeric(table.get("tr", np.nan), errors="coerce"))
+
+
+def _numbers_if_meant(name: str, column: pd.Series) -> pd.Series:
+    """A column of numbers is often text because of an `n/a`, and would then count as so many categories."""
+    given = column.mask(column.isna() | column.map(lambda value: is_missing(str(value))))
+    numbers = pd.to_numeric(given, errors="coerce")
+    if numbers.count() <= given.count() / 2:
+        return given
+    if (odd := given[given.notna() & numbers.isna()]).size:
+        raise InputError(f"`subjects` has {odd.iloc[0]!r} among the numbers of {name!r}. Correct it, or make it NaN.")
+    return numbers

@@ -14,7 +14,7 @@ from fmridx.limits import MAX_RADIUS, embedding_megabytes
 from fmridx.methods.analysis import Analysis, other_than
 from fmridx.methods.feature_sets import Material
 from fmridx.sources.catalog import misplaced_settings
-from fmridx.study.requests import DEFAULT_ANALYSES
+from fmridx.study.requests import DEFAULT_ANALYSES, DEFAULT_PRIMARIES
 from fmridx.study.schema import (
     analysis_settings,
     config_schema,
@@ -65,11 +65,15 @@ def load_config(given: Config, source: str = "config") -> Config:
 
 
 def variant_config(config: Config, name: str) -> Config:
-    """The study under one of its variants. A setting of analyses, or of cohorts alone, changes each of them."""
+    """The study under one of its variants. A setting of analyses changes the leading one, and one of cohorts each."""
     changes, properties = config["variants"][name], config_schema()["properties"]
     of_analyses = {key: changes[key] for key in analysis_settings() - {"cohorts"} if key in changes}
     of_cohorts = {key: changes[key] for key in blank_cohort("pooled").keys() - properties.keys() if key in changes}
-    analyses = {key: _merge(entry, of_analyses) for key, entry in (config["analyses"] or DEFAULT_ANALYSES).items()}
+    asked = config["analyses"] or DEFAULT_ANALYSES
+    leading = [config["primary"]] if config["primary"] else [key for key in asked if asked[key]["headline"]][:1]
+    if not config["analyses"] and not config["primary"]:
+        leading = list(DEFAULT_PRIMARIES)
+    analyses = asked | {key: _merge(asked[key], of_analyses) for key in leading}
     cohorts = {
         key: _merge(cohort, {k: v for k, v in of_cohorts.items() if not misplaced_settings(key, cohort | {k: v})})
         for key, cohort in config["cohorts"].items()

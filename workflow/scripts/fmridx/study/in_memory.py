@@ -17,7 +17,7 @@ from fmridx.matching import default_names
 from fmridx.methods import load
 from fmridx.methods.analysis import Analysis
 from fmridx.methods.feature_sets import Material
-from fmridx.predictions.dataset import Dataset, Materials, make_dataset
+from fmridx.predictions.dataset import Dataset, Materials, make_dataset, with_values
 from fmridx.scores.nuisance import ACQUISITION
 from fmridx.scores.results import UNCONVERGED
 from fmridx.series import SeriesSet
@@ -28,7 +28,7 @@ from fmridx.stats.covariates import encode
 from fmridx.study.config import load_config
 from fmridx.study.demands import FEWEST_VALUES, unmet
 from fmridx.study.requests import DEFAULT_COVARIATES, requests
-from fmridx.study.schema import analysis_settings, config_schema
+from fmridx.study.schema import analysis_settings, config_schema, read_schema
 
 DIAGNOSES = {"group", "label", "diagnosis", "dx", "y"}
 BOOKKEEPING = {"subject", "site", "family", "partition", "scan", "simulated", "empty_labels", *ACQUISITION}
@@ -44,11 +44,18 @@ class MemoryStudy:
         labels = _labels(y, len(data), [data, subjects])
         entry: dict[str, Any] = {"protocol": protocol}
         entry["features"] = features if self.regions or features == "covariates" else {"table": "in memory"}
-        self._configure(entry, classifier, str(getattr(y, "name", None) or "y"), labels, dict(settings))
+        self._configure(entry, classifier, str(getattr(y, "name", None) or "y"), dict(settings))
         if not self.analysis.target and not labels.dropna().isin([0, 1]).all():
             raise InputError("`y` must be 1 for patients and 0 for controls. For numbers, give classifier='ridge'.")
-        groups = labels.map({0: "control", 1: "patient"}).fillna("") if not self.analysis.target else ""
-        self.subjects = self.subjects.assign(label=labels, group=groups, partition=self._partition(labels))
+        if self.analysis.target:
+            diagnoses = [self.subjects[name] for name in self.subjects if fold(name) in DIAGNOSES - {"y"}]
+            groups = diagnoses[0].astype(str) if diagnoses and diagnoses[0].nunique() < FEWEST_VALUES else ""
+            self.subjects = with_values(self.subjects, labels).assign(group=groups)
+        else:
+            self.subjects = self.subjects.assign(
+                label=labels, group=labels.map({0: "control", 1: "patient"}).fillna("")
+            )
+        self.subjects["partition"] = self._partition(labels)
         if self.regions:
             self.subjects = self.subjects.combine_first(self.regions.acquisition())
         self._check()
@@ -83,9 +90,11 @@ class MemoryStudy:
 
     def origin(self) -> Origin:
         if not self.regions:
-            return Origin(np.zeros((0, DIGEST_SIZE), np.float16))
+            return Origin(np.zeros((0, DIGEST_SIZE), np.float16), np.zeros(0))
         state = self._fit[1] if self.analysis.uses(Material.CAUSAL) else {}
-        return Origin(self.regions.digests, self.regions.names, self.regions.labels, state)
+        return Origin(
+            self.regions.digests, np.arange(len(self.subjects)), self.regions.names, self.regions.labels, state
+        )
 
     @cached_property
     def _scans(self) -> SeriesSet:
@@ -106,9 +115,7 @@ class MemoryStudy:
             features = {key: np.concatenate([features[key], new[key]])[np.argsort([*inside, *outside])] for key in new}
         return features, state
 
-    def _configure(
-        self, entry: dict[str, Any], classifier: Any, name: str, labels: pd.Series, settings: dict[str, Any]
-    ) -> None:
+    def _configure(self, entry: dict[str, Any], classifier: Any, name: str, settings: dict[str, Any]) -> None:
         estimator = None if isinstance(classifier, str | dict) else classifier
         grid = settings.pop("grid", {})
         if grid and isinstance(classifier, str):
@@ -125,13 +132,17 @@ class MemoryStudy:
             raise InputError(
                 "`evaluate` has one cohort. Use protocol='holdout' with a `partition` column, or `load_model`."
             )
+        if idle := settings.keys() & {*read_schema("inputs")["properties"], "variants", "analyses", "primary"}:
+            raise InputError(
+                f"`{min(idle)}` acts only in the workflow. Choose and prepare the subjects before the call."
+            )
         if classifier == "ridge" or _is_regressor(classifier):
             entry.setdefault("target", name)
         others = [
             str(column)
             for column, values in self.subjects.items()
             if column not in BOOKKEEPING | set(settings.get("describe", [])) and fold(str(column)) not in DIAGNOSES
-            if not values.astype(str).eq(labels.astype(str)).all()
+            if column != name
             if pd.api.types.is_numeric_dtype(values) or values.nunique() <= len(values) / 2
         ]
         given = {"covariates": list(dict.fromkeys(DEFAULT_COVARIATES + others))} | settings
@@ -165,8 +176,11 @@ class MemoryStudy:
         analysis, subjects = self.analysis, self.subjects
         protocols = [] if analysis.target else [analysis.protocol]
         problems = unmet("in memory", subjects, protocols, [*self.config["covariates"], *analysis.adjust])
-        if subjects["label"].count() < (FEWEST_VALUES if analysis.target else 1) or subjects["label"].nunique() < 2:
-            problems.append(f"`y` has too few values that differ. It needs {FEWEST_VALUES} subjects.")
+        if (
+            subjects.dropna(subset="label")["family"].nunique() < (FEWEST_VALUES if analysis.target else 1)
+            or subjects["label"].nunique() < 2
+        ):
+            problems.append(f"`y` has too few values that differ. It needs {FEWEST_VALUES} unrelated subjects.")
         if subjects["site"].nunique() < analysis.design.fewest_sites:
             problems.append(f"`{analysis.protocol}` needs a `site` column with several sites in `subjects`.")
         if lacking := [name for name in analysis.adjust if name not in subjects]:

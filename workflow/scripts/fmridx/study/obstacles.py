@@ -80,8 +80,13 @@ def _few_values(target: str, name: str, facts: Facts) -> str:
     given = {row["subject"]: row[column] for row in facts.rows if column and row[column]}
     if odd := [subject for subject, text in given.items() if number(text) is None or "," in text]:
         return f"{target} of subject {odd[0]} is {given[odd[0]]!r}, and no number. Correct it, or leave it blank."
-    if len(given) < FEWEST_VALUES or len(set(map(number, given.values()))) < 2:
-        return f"{name} has {len(given)} values of `{target}`, and needs {FEWEST_VALUES} that vary. Check the `target`."
+    if (
+        len({row["family"] for row in facts.rows if row["subject"] in given}) < FEWEST_VALUES
+        or len(set(map(number, given.values()))) < 2
+    ):
+        return (
+            f"{name} has {len(given)} values of `{target}`, and needs {FEWEST_VALUES} that vary, of unrelated subjects."
+        )
     return ""
 
 

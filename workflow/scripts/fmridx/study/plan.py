@@ -9,7 +9,7 @@ from fmridx.errors import InputError
 from fmridx.folders import acquisition_file, regions_file, subjects_file
 from fmridx.frozen.header import OWN_ESTIMATOR
 from fmridx.limits import check_embedding
-from fmridx.methods.analysis import Analysis, Freezing, Task, Variation, other_than
+from fmridx.methods.analysis import Analysis, Freezing, Task, Variation
 from fmridx.methods.feature_sets import FEATURE_SETS, Material
 from fmridx.sources.reading.cells import find_heading
 from fmridx.study import layout
@@ -17,7 +17,7 @@ from fmridx.study.config import Config
 from fmridx.study.design import Design
 from fmridx.study.facts import Facts
 from fmridx.study.obstacles import check_own_parts, obstacle
-from fmridx.study.requests import DEFAULT_PRIMARIES, SECONDARY_SHUFFLES, baseline, shuffles_of
+from fmridx.study.requests import DEFAULT_PRIMARIES, SECONDARY_SHUFFLES, allowed_for, baseline, shuffles_of
 from fmridx.study.resources import too_slow_by_default
 
 
@@ -199,7 +199,7 @@ class Plan:
     def _variants(self) -> Iterator[Task]:
         for name, variant in self.design.variants.items():
             for lead in self.leads:
-                analysis = next(request.analysis for request in variant.requests if request.name == lead.name)
+                analysis = next((r.analysis for r in variant.requests if r.name == lead.name), lead.analysis)
                 cohort = variant.cohorts[lead.cohort]
                 if why := obstacle(analysis, cohort, self.facts):
                     raise InputError(f"Under the variant {name}, {lead.name} cannot run on {lead.cohort}: {why}")
@@ -221,7 +221,7 @@ class Plan:
             name,
             layout.recipe(analysis, cohort, self.facts, self.design.contrast_of),
             facts.simulated,
-            covariates=tuple(other_than(analysis.target, config["covariates"])),
+            covariates=allowed_for(analysis, config),
             shuffles=shuffles_of(analysis, config, facts.subjects)
             if tested and self._scorable(analysis, cohort)
             else None,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fmridx.errors import InputError
 from fmridx.frozen.header import Header
-from fmridx.methods.analysis import Analysis
+from fmridx.methods.analysis import Analysis, other_than
 from fmridx.methods.feature_sets import Material
 
 Config = dict[str, Any]
@@ -66,6 +66,13 @@ def baseline(features: str, beside: Analysis, config: Config) -> Analysis:
     same |= {name: value for name, value in beside.settings.items() if name == beside.protocol}
     plain: Config = {"adjust": [], "harmonise": False} if features == "covariates" else {}
     return Analysis.from_config(entry([features], "ridge" if beside.target else "logistic", **same, **plain), config)
+
+
+def allowed_for(analysis: Analysis, config: Config) -> tuple[str, ...]:
+    """What a verdict allows for. Adjusting writes its columns into the features, and a score may only mirror the
+    diagnosis, so both join the covariates."""
+    names = [*config["covariates"], *analysis.adjust, *["group"] * bool(analysis.target)]
+    return tuple(dict.fromkeys(other_than(analysis.target, names)))
 
 
 def shuffles_of(analysis: Analysis, config: Config, subjects: int) -> int:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import numpy as np
 import yaml
 from jsonschema import Draft202012Validator
 
@@ -78,6 +79,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 def conform(value: Any, schema: Schema) -> Any:
     """`value` with defaults filled in, and with what was typed loosely read as the schema means it."""
     kinds = _kinds(schema)
+    if isinstance(value, np.generic | np.ndarray | tuple) and kinds:  # from a Python caller
+        value = np.asarray(value).tolist()
     if value is None:
         value = copy.deepcopy(schema.get("default"))
     if isinstance(value, dict) and "array" in kinds and "object" not in kinds and "names" in schema.get("items", {}):
