@@ -168,7 +168,7 @@ def test_it_names_what_was_done_and_nothing_else(tmp_path, monkeypatch):
     config = {"cohorts": {"lab": cohort}, "analyses": {"once": TANGENT | {"protocol": "holdout"}}} | ALONE
     text = text_of(run(config))
     assert "16 patients (ill) and 14 controls (well)" in text and "150 volumes at a repetition time of 2 s" in text
-    assert "18 to train on and 12 held out" in text and "could not allow for head motion" in text
+    assert "18 to train on and 12 held out" in text and "had no data on head motion" in text
     assert not re.search("famil(y|ies) |cross-validat|same site|ComBat|two-step|displacement", text, re.IGNORECASE)
 
     cohort = write_sheet(count=30, family=[number // 2 for number in range(30)], motion=[0.1] * 27 + [0.9] * 3)

@@ -38,7 +38,8 @@ def analyses(study: Study) -> Iterator[str]:
 def features(study: Study) -> Iterator[str]:
     yield from (sentence for task in study.tasks for sentence in task.analysis.sentences[:FEATURES_END])
     for analysis in (task.analysis for task in study.tasks if task.analysis.covariates):
-        yield f"The covariate features were {joined(map(title, analysis.covariates))}, where known."
+        aim = f" for predicting {analysis.target}" * bool(analysis.target)
+        yield f"The covariate features{aim} were {joined(map(title, analysis.covariates))}, where known."
 
 
 def fitting(study: Study) -> Iterator[str]:
@@ -46,7 +47,8 @@ def fitting(study: Study) -> Iterator[str]:
     for same_kind in zip(*(task.analysis.sentences[FEATURES_END:] for task in study.tasks), strict=False):
         yield from same_kind
     yield from _by_analysis(study, _repeats)
-    further = [settings_text({name: value}) for task in study.tasks for name, value in _unsaid(task.analysis).items()]
+    trained = [task.analysis for task in study.tasks if not task.analysis.model]
+    further = [settings_text({name: value}) for analysis in trained for name, value in _unsaid(analysis).items()]
     if further:
         yield f"Further settings were {joined(dict.fromkeys(further))}."
 

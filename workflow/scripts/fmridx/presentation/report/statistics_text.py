@@ -78,17 +78,18 @@ def permutations(study: Study) -> Iterator[str]:
 
 
 def confounds(study: Study) -> Iterator[str]:
+    alike: dict[str, list[str]] = {}
     for question in study.questions:
         subjects = question.cohort.subjects.replace("", None).dropna(axis=1, how="all")
         wanted = question.task.covariates
         varying = [name for name in dict.fromkeys([*wanted, *ACQUISITION]) if name in subjects]
         varying = [name for name in varying if subjects.groupby("site")[name].nunique(dropna=False).max() > 1]
-        where = f"In {question.cohort.name}, the" if len(study.cohorts) > 1 else "The"
-        verdict = f"{where} verdict" + f" on {question.target}" * bool(question.target)
-        if varying:
-            yield f"{verdict} allowed for {joined(map(title, varying))}."
-        if unknown := [title(name) for name in wanted if name not in subjects]:
-            yield f"{verdict} could not allow for {joined(unknown)}, for want of data."
+        unknown = joined(title(name) for name in wanted if name not in subjects)
+        allowed = f"allowed for {joined(map(title, varying)) or 'no covariate'}"
+        text = f"verdict{f' on {question.target}' * bool(question.target)} {allowed}"
+        alike.setdefault(text + f", but had no data on {unknown}" * bool(unknown), []).append(question.cohort.name)
+    for text, names in alike.items():
+        yield f"In {joined(names)}, the {text}." if len(study.cohorts) > 1 else f"The {text}."
     if study.questions:
         yield (
             "Confounds were taken within site and with curvature. Scores counted as confounded if they depended on "
@@ -117,10 +118,11 @@ def robustness(study: Study) -> Iterator[str]:
 
 def power(study: Study) -> Iterator[str]:
     names = {"auc": "an AUC", "r": "an r"}
-    for metric in dict.fromkeys(question.metric for question in study.questions):
+    metrics = dict.fromkeys(question.metric for question in study.questions)
+    if effects := " or ".join(f"{names[metric]} of {study.config['effect'][metric]:g}" for metric in metrics):
         yield (
-            f"From the variance behind the intervals we found the least effect that each sample could detect with "
-            f"{POWER:.0%} power, and the sample that {names[metric]} of {study.config['effect'][metric]:g} would need."
+            "From the variance behind the intervals we found the least effect that each sample could detect with "
+            f"{POWER:.0%} power, and the sample that {effects} would need."
         )
 
 
