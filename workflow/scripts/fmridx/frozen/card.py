@@ -43,9 +43,9 @@ def make_card(
     }
 
 
-def card_text(card: dict[str, Any]) -> str:
-    """As Markdown."""
-    rows = {
+def card_rows(card: dict[str, Any]) -> dict[str, str]:
+    """For people, by heading."""
+    return {
         "Predicts": card["predicts"],
         "Method": card["method"],
         "Training sample": card["training_sample"],
@@ -57,5 +57,9 @@ def card_text(card: dict[str, Any]) -> str:
         "Privacy": card["privacy"],
         "Made by": f"fmridx {card['fmridx']}",
     }
+
+
+def card_text(card: dict[str, Any]) -> str:
+    """As Markdown."""
     caption = "A frozen fmridx model. It is a research tool and not a medical device."
-    return markdown(pd.DataFrame(rows.items(), columns=["Item", "Value"]), caption)
+    return markdown(pd.DataFrame(card_rows(card).items(), columns=["Item", "Value"]), caption)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from fmridx.files import read_table
 from fmridx.folders import RESULTS
+from fmridx.frozen.card import card_rows
 from fmridx.methods.analysis import Task
 from fmridx.methods.feature_sets import FEATURE_SETS
 from fmridx.presentation.published import Sites, published_accuracy
@@ -200,19 +201,7 @@ def reading(task: Task) -> str:
 
 def card(summary: dict[str, Any]) -> dict[str, str]:
     """A frozen model's."""
-    own = summary["card"]
-    return {
-        "Predicts": own["predicts"],
-        "Method": capital(own["method"]),
-        "Trained on": own["training_sample"],
-        "Reads": own["reads"],
-        "Repetition time": ", ".join(f"{tr:g} s" for tr in own["tr"]) or "not stated",
-        "Denoising": " ".join(own["denoising"]) or "not stated",
-        "Its makers' score": own["score"],
-        "Its makers' verdict": own["verdict"],
-        "Made by": f"fmridx {own['fmridx']}",
-        "SHA-256": summary["sha256"],
-    }
+    return card_rows(summary["card"]) | {"SHA-256": summary["sha256"]}
 
 
 def _sets(names: tuple[str, ...], task: Task) -> str:
