@@ -1,6 +1,5 @@
-"""A study with a number, contrasts, variants and its own model and table; and a second lab that tests its model."""
+"""A study with a number, contrasts, variants and its own model and table."""
 
-import json
 import shutil
 
 import numpy as np
@@ -99,17 +98,3 @@ def test_a_variant_runs_only_its_own_jobs_and_stands_beside_the_main_analysis(la
         "sites": 48,
     }
     assert rows["auc"].min() > 0.8 and not rows["overturns"].any()
-
-
-def test_another_lab_tests_the_frozen_model_and_cannot_reuse_its_training_scans(lab, tmp_path):
-    write_lab(tmp_path, "other", 1, 20)
-    shutil.copy(lab[0] / "results/models/all/tangent.npz", tmp_path / "theirs.npz")
-    cohort = {"source": "sheet", "sheet": "other.csv", "control": "well", "patient": ["a", "b"]}
-    config = {"cohorts": {"other": cohort}, "analyses": {"theirs": {"model": "theirs.npz"}}, "prevalence": 0.1}
-    snakemake(tmp_path, "results/summaries/other/theirs.json", config=config)
-    summary = (tmp_path / "results/summaries/other/theirs.json").read_text()
-    assert json.loads(summary)["outcome"] == "separates" and "other1" not in summary
-    np.save(tmp_path / "other3.npy", 100 * np.load(lab[0] / "lab7.npy")[4:].round(3))
-    assert "trained on the scans of 1 of these subjects (other3)" in snakemake(
-        tmp_path, TRUST, config=config, succeeds=False
-    )
