@@ -25,6 +25,8 @@ analyses:
   tangent: {features: tangent, classifier: logistic, headline: false}
   covariates: {features: covariates, classifier: logistic, headline: false}
 
+primary: combined
+permutations: 99
 papers: true
 kfold: {repeats: 2}
 max_components: 30

@@ -9,5 +9,5 @@ covariates: [age, sex, motion]
 
 # Without `analyses`, a default set runs. To name your own:
 # analyses:
-#   causal: {features: causal, classifier: forward_svm, protocol: kfold}
-# primary: causal
+#   tangent: {features: tangent, classifier: logistic}
+# primary: tangent

@@ -168,7 +168,7 @@ def audit(scores: pd.DataFrame) -> Figure:
 def motion(correlations: list[float]) -> Figure:
     figure, axes = _panel(2.4, "Head motion")
     axes.hist(np.asarray(correlations), 80, range=(-1, 1), color=BLUE, histtype="stepfilled")
-    axes.axvline(0, **DASHED | {"zorder": 2, "color": "black"})
+    axes.axvline(0, color="black", linestyle="--", linewidth=0.8)
     axes.set(xlabel="A connection's correlation with motion, over subjects", ylabel="Connections")
     axes.locator_params("x", nbins=4)
     return figure

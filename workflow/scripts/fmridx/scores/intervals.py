@@ -12,7 +12,7 @@ Z = 1.959964
 # In cross-validation each pair of subjects counts twice, as each trains the other's model. That doubles the variance
 # of a score near chance. A model that has found its signal hardly depends on any one subject, so the excess fades.
 # These constants were set on simulated cohorts: see benchmarks/intervals.py.
-AT_CHANCE, FAR_FROM_CHANCE, HALFWAY_Z = 2.0, 1.15, 6.0
+AT_CHANCE, FAR_FROM_CHANCE, HALFWAY_Z = 2.0, 1.3, 6.0
 
 
 class Spread:

@@ -52,7 +52,11 @@ def subset_scores(analysis: Analysis, data: Dataset, low_motion: bool, learning:
         return found
     random = pd.Series([one.value for one in moved[1:]]).dropna()
     margin = stdtrit(len(random) - 1, 1 - LEVEL / 2) * random.std() * np.sqrt(1 + 1 / len(random))
-    beside = {"random_mean": random.mean(), "random_low": random.mean() - margin, "random_high": random.mean() + margin}
+    beside = {
+        "random_mean": random.mean(),
+        "random_low": max(random.mean() - margin, 2 * CHANCE[moved[0].metric] - 1),
+        "random_high": min(random.mean() + margin, 1),
+    }
     return found | {"low_motion": [{"motion_limit": subsets[0].setting} | _scores(moved[0]) | beside]}
 
 
