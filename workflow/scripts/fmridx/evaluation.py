@@ -78,36 +78,38 @@ def evaluate(
     settings : as in the config, such as `permutations=999`, `kfold={"repeats": 1}` or `adjust=["age"]`.
     """
     study = MemoryStudy(data, y, subjects, features, classifier, protocol, settings)
-    main, config = study.analysis, study.config
-    covariates = allowed_for(main, config)
-    task = Task(
-        "", NAME, Recipe(main, ()), covariates=covariates, shuffles=shuffles_of(main, config, len(y)), primary=True
-    )
-    dataset = study.dataset(main)
-    found = predict(main, dataset)
-    results = [Result(task, found.predictions, study.subjects, note=study.note)]
-    results[0].test = tests_of(main, lambda: dataset.trainers, results[0].scored, covariates, task.shuffles or 0)
-    for name in (FEATURE_SETS[main.features[0]].standard, "covariates") if config["baselines"] else ():
-        if (other := baseline(name, main, config)) != main and study.suits(other):
-            results.append(
-                Result(
-                    Task("", name, Recipe(other, ()), added=True),
-                    predict(other, study.dataset(other)).predictions,
-                    study.subjects,
-                )
-            )
-            results[0].task = results[0].task._replace(compared_with=name) if name != "covariates" else results[0].task
-    if results[0].scored.subjects["label"].nunique() < 2:
+    analysis, data = study.analysis, study.dataset(study.analysis)
+    found, baselines = predict(analysis, data), _baselines(study)
+    covariates, shuffles = allowed_for(analysis, study.config), shuffles_of(analysis, study.config, len(y))
+    standard = FEATURE_SETS[analysis.features[0]].standard
+    task = Task("", NAME, Recipe(analysis, ()), covariates=covariates, primary=True, compared_with=standard)
+    result = Result(task, found.predictions, study.subjects, note=study.note)
+    if result.scored.subjects["label"].nunique() < 2:
         raise InputError("The held-out subjects all have one value of `y`. Hold out some of each.")
-    verdict = Verdict.of(trust_table(results), results)
+    result.test = tests_of(analysis, lambda: data.trainers, result.scored, covariates, shuffles)
+    verdict = Verdict.of(trust_table([result, *baselines]), [result, *baselines])
 
     def frozen() -> FrozenModel:
         whole = study.with_everyone_training()
-        return freeze(main, whole.dataset(main), whole.origin(), verdict)
+        return freeze(analysis, whole.dataset(analysis), whole.origin(), verdict)
 
-    selections, pattern = (with_names(table, study.region_names) for table in found[1:])
-    scores = verdict.row.drop("no_fmri").replace({None: np.nan})
-    details = " ".join(verdict.details)
     return Evaluation(
-        found.predictions, scores, verdict.finding.outcome, verdict.headline, details, selections, pattern, frozen
+        predictions=found.predictions,
+        scores=verdict.row.drop("no_fmri").replace({None: np.nan, "real": ""}),  # only the caller knows that
+        outcome=verdict.finding.outcome,
+        verdict=verdict.headline,
+        details=" ".join(verdict.details),
+        selections=with_names(found.selections, study.region_names),
+        pattern=with_names(found.pattern, study.region_names),
+        _freeze=frozen,
     )
+
+
+def _baselines(study: MemoryStudy) -> list[Result]:
+    """The standard model, and the covariates alone, where the data allow them."""
+    results = []
+    for name in (FEATURE_SETS[study.analysis.features[0]].standard, "covariates") if study.config["baselines"] else ():
+        if (analysis := baseline(name, study.analysis, study.config)) != study.analysis and study.suits(analysis):
+            predictions = predict(analysis, study.dataset(analysis)).predictions
+            results.append(Result(Task("", name, Recipe(analysis, ()), added=True), predictions, study.subjects))
+    return results
