@@ -80,8 +80,8 @@ properties:
           default: null
         repeats:
           description: >-
-            Repeats with other seeds, whose scores are averaged. By default `kfold.repeats`; 4 for `forward_svm` under
-            `loo` and `leave_site_out`; otherwise 1.
+            Repeats with other seeds, whose scores are averaged. By default `kfold.repeats`; for `forward_svm` under
+            `loo` and `leave_site_out`, enough for 300 scores, and at most 8; otherwise 1.
           type: [integer, "null"]
           minimum: 1
           default: null

@@ -1,13 +1,16 @@
 """An analysis, and the files that it reads for one cohort."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from fmridx.methods.classifiers import CLASSIFIERS, Classifier
 from fmridx.methods.feature_sets import FEATURE_SETS, Material
 from fmridx.methods.protocols import PROTOCOLS, Protocol
 from fmridx.sources.reading.cells import heading_key
+
+MOST_REPEATS = 8  # by default
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Analysis:
     harmonise: bool = False
     prevalence: float | None = None  # at which probabilities are given; by default the training subjects'
     seed: int = 0
-    repeats: int = 1
+    repeats: int = 1  # 0 until `sized` has the number of subjects
     settings: dict[str, Any] = field(default_factory=dict)  # the sections of the config that its parts read
     model: str | None = None  # a frozen model's file, if nothing is to be trained
 
@@ -40,7 +43,7 @@ class Analysis:
         config |= {"own": entry["classifier"]} | next((f for f in entry["features"] if isinstance(f, dict)), {})
         sections = {classifier, protocol}.union(*(FEATURE_SETS[name].settings for name in features))
         settings = {name: config[name] for name in sorted(sections) if name in config}
-        usual = 1 if PROTOCOLS[protocol].partitions else CLASSIFIERS[classifier].repeats
+        usual = int(bool(PROTOCOLS[protocol].partitions) or CLASSIFIERS[classifier].least_scores == 1)
         in_columns = not CLASSIFIERS[classifier].takes_volumes
         return cls(
             features,
@@ -55,6 +58,10 @@ class Analysis:
             entry["repeats"] or settings.get(protocol, {}).get("repeats", usual),
             settings,
         )
+
+    def sized(self, subjects: int) -> Self:
+        """A small cohort's score depends most on the seed, so it gets the most repeats."""
+        return replace(self, repeats=self.repeats or min(math.ceil(self.learner.least_scores / subjects), MOST_REPEATS))
 
     @property
     def learner(self) -> Classifier:

@@ -15,7 +15,8 @@ class Classifier:
     diagnoses: bool = True  # it can predict a diagnosis
     numbers: bool = False  # it can predict a numeric target
     batched: bool = False  # it solves many labellings at once, and so can afford many shuffles
-    repeats: int = 1  # of a cross-validation whose folds are fixed; more where the seed sways its scores
+    # Where the seed sways its scores, a cross-validation with fixed folds is repeated until it has this many of them.
+    least_scores: int = 1
 
 
 CLASSIFIERS = {
@@ -26,7 +27,7 @@ CLASSIFIERS = {
         "greedily by {forward_svm[cv]}-fold accuracy.",
         lambda n, columns: n * n * columns / 8e8,
         selects=True,
-        repeats=4,
+        least_scores=300,
     ),
     "volume_lda": Classifier(
         "LDA on chosen volumes",

@@ -148,7 +148,7 @@ class MemoryStudy:
         given = {"covariates": list(dict.fromkeys(DEFAULT_COVARIATES + others))} | settings
         study = {"cohorts": {"data": {"source": "simulated"}}, "analyses": {"analysis": entry}}
         self.config = load_config(given | study, source="evaluate")
-        self.analysis = requests(self.config)[0].analysis
+        self.analysis = requests(self.config)[0].analysis.sized(len(self.subjects))
         if "own" in self.analysis.settings:
             own = self.analysis.settings["own"]
             own |= {"import": own["import"] if estimator is None else estimator, "grid": grid or own["grid"]}

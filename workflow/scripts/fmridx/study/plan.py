@@ -212,6 +212,7 @@ class Plan:
 
     def _task(self, cohort: str, name: str, analysis: Analysis, config: Config, tested: bool = False) -> Task:
         facts = self.facts[cohort]
+        analysis = analysis.sized(facts.subjects)
         if lle := analysis.settings.get("lle"):
             check_embedding(facts.voxels, lle["radius"], analysis.settings["max_components"], facts.time_points)
         subjects = [row["subject"] for one in filter(None, [analysis.train, cohort]) for row in self.facts[one].rows]
