@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/fmridx --cores $(CORES)
 
 test: .venv/installed
-	$(BIN)/pytest -n auto --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup
 
 lint: .venv/installed
 	$(BIN)/ruff check .

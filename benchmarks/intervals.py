@@ -20,7 +20,7 @@ COLUMNS = 100
 EFFECTS = {"none": 0, "weak": 0.9, "strong": 1.7}  # the distance between the groups, in units of the noise
 # The classifier, the subjects, and the cohorts for each effect.
 DESIGNS = [("logistic", 40, 150), ("logistic", 150, 100), ("logistic", 500, 70)]
-DESIGNS += [("ridge", 40, 100), ("ridge", 150, 70), ("ridge", 500, 40)]
+DESIGNS += [("ridge", 40, 100), ("ridge", 150, 70)]
 DESIGNS += [("forward_svm", 40, 100), ("forward_svm", 150, 35), ("volume_lda", 40, 50), ("volume_lda", 150, 35)]
 
 

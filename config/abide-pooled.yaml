@@ -8,8 +8,6 @@ analyses:
   causal: {features: causal, classifier: logistic, headline: false}
   covariates: {features: covariates, classifier: logistic, headline: false}
   tangent_new_site: {features: tangent, classifier: logistic, protocol: leave_site_out, headline: false}
-  combined_new_site: {features: [causal, tangent], classifier: logistic, protocol: leave_site_out, headline: false}
-  causal_new_site: {features: causal, classifier: logistic, protocol: leave_site_out, headline: false}
 
 primary: tangent
 kfold: {repeats: 2}

@@ -65,4 +65,4 @@ def test_links_hold(path):
 
 def test_the_rule_graph_names_every_rule():
     rules = re.findall(r"^(?:rule|checkpoint) (\w+):", "".join(p.read_text() for p in WORKFLOW.glob("rules/*")), re.M)
-    assert set(re.findall(r"\w+", blocks("mermaid")[0])) - {"graph", "LR"} == set(rules)
+    assert set(re.findall(r"\w+", blocks("mermaid")[0])) - {"flowchart", "LR", "directed"} == set(rules)
