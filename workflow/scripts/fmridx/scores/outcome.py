@@ -39,8 +39,10 @@ def decide(row: pd.Series, confounds: Confounds | None) -> Finding:
         return Finding.SITES_COINCIDE
     if confounds.splitting:
         return Finding.SPLIT
-    significant, survives = (row[name] <= LEVEL + 1e-12 for name in ("p_corrected", "p_beyond_covariates"))
     suspects = [name for name in confounds.followed if name in confounds.differing]
+    # Shuffled labels lack a confound, so their null is only approximate for one that is known to act.
+    level = min(max(LEVEL / 2, 1 / (row["shuffles"] + 1)), LEVEL) if {*suspects} - {"site"} else LEVEL
+    significant, survives = row["p_corrected"] <= LEVEL + 1e-12, row["p_beyond_covariates"] <= level + 1e-12
     if significant:
         follows = bool({*confounds.followed} - {"site"}) or confounds.follows_together
         if survives or (confounds.kept >= UNTOUCHED and not {*suspects} - {"site"}):

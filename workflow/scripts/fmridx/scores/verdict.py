@@ -117,7 +117,8 @@ class Verdict:
         row, found = self.row, self.confounds
         if not (found and found.checked) or found.splitting or not row["p_corrected"] <= LEVEL or row["no_fmri"]:
             return ""
-        adds = "add to" if row["p_beyond_covariates"] <= LEVEL else "do not clearly add to"
+        clear = row["p_beyond_covariates"] <= LEVEL and self.finding is not Finding.FOLLOWS
+        adds = "add to" if clear else "do not clearly add to"
         p = p_text(row["p_beyond_covariates"], row["shuffles"], False).split(" from")[0]
         return f"The scores {adds} what can be told from {listed(found.checked)} ({p})."
 
