@@ -45,7 +45,7 @@ def decide(row: pd.Series, confounds: Confounds | None) -> Finding:
     significant, survives = row["p_corrected"] <= LEVEL + 1e-12, row["p_beyond_covariates"] <= level + 1e-12
     if significant:
         follows = bool({*confounds.followed} - {"site"}) or confounds.follows_together
-        if survives or (confounds.kept >= UNTOUCHED and not {*suspects} - {"site"}):
+        if survives or (confounds.kept >= UNTOUCHED and not {*confounds.differing} - {"site"}):
             return Finding.UNSTEADY if _unsteady(row) else Finding.SEPARATES
         return Finding.FOLLOWS if follows else Finding.ENTANGLED
     if row["shuffles"] == 0:
