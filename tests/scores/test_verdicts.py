@@ -25,6 +25,12 @@ def test_it_is_not_fooled(situation):
     assert [judged(situation, seed).outcome for seed in range(4)].count("separates") <= 1
 
 
+@pytest.mark.parametrize("seed", [10, 43])
+def test_a_confound_too_faint_to_see_in_the_scores_must_still_be_allowed_for(seed):
+    result = judged(situations.features_follow_motion_faintly, seed)
+    assert result.scores["p"] <= 0.05 < result.scores["p_beyond_covariates"] and result.outcome != "separates"
+
+
 @pytest.mark.parametrize("situation", TRUE_EFFECT, ids=lambda situation: situation.__name__)
 def test_a_true_effect_is_found(situation):
     assert [judged(situation, seed).outcome for seed in range(6)].count("separates") >= 4
