@@ -16,7 +16,7 @@ def analysis_of(features="correlation", classifier="logistic", **settings):
     """An analysis with the default settings, but for five folds and one repeat."""
     study = load_config({"cohorts": {"c": {"source": "simulated"}}, "kfold": {"folds": 5, "repeats": 1}})
     study |= {key: settings.pop(key) for key in list(settings) if key in study}
-    return Analysis.from_config(entry(features.split(), classifier, **settings), study)
+    return Analysis.from_config(entry(features.split(), classifier, **settings), study).sized(300)
 
 
 def subject_table(labels, **columns):

@@ -1,5 +1,7 @@
 """The linear learners and users' own estimators, against literal scikit-learn loops."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -7,10 +9,13 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from fmridx.predictions.dataset import Materials, make_dataset, with_target
 from fmridx.predictions.dual_logistic import DualLogistic
 from fmridx.predictions.held_out import predict
+from fmridx.predictions.permutations import shuffled_scores
 from fmridx.predictions.splits import splits
-from tests.cohorts import analysis_of, noise_dataset
+from fmridx.predictions.tangent import Tangent
+from tests.cohorts import analysis_of, noise_dataset, regional, simulated_study
 
 
 @pytest.mark.parametrize("columns", [3, 200])
@@ -48,3 +53,15 @@ def test_an_own_estimator_is_tuned_inside_the_training_folds():
         search = GridSearchCV(SVC(C=2), grid, scoring="roc_auc").fit(X[split.train], y[split.train])
         expected[split.test] = search.decision_function(X[split.test])
     assert predict(analysis, data).predictions["score"].to_numpy() == pytest.approx(expected, abs=5e-3)
+
+
+@pytest.mark.parametrize("classifier", ["logistic", "ridge"])
+def test_condensed_folds_give_the_scores_of_whole_ones_without_mapping_again(classifier, monkeypatch):
+    subjects, series = simulated_study(0, subjects=24, regions=14, length=60)
+    target = "age" if classifier == "ridge" else None
+    analysis = analysis_of("tangent covariates", classifier, adjust=["motion"], target=target)
+    data = make_dataset(analysis, with_target(subjects, target), Materials(regional(series)))
+    labellings = np.random.default_rng(0).permuted(np.tile(data.subjects["label"], (5, 1)), axis=1)
+    whole, condensed = shuffled_scores(analysis, data, labellings), predict(analysis, data).condensed
+    monkeypatch.delattr(Tangent, "fit")
+    assert shuffled_scores(analysis, replace(data, condensed=condensed), labellings) == pytest.approx(whole, abs=0.01)

@@ -60,6 +60,17 @@ def test_strangers_are_flagged_and_training_scans_and_other_atlases_refused(tmp_
             model.predict([other])
 
 
+@pytest.mark.parametrize("prevalence", [None, 0.2])
+def test_another_pipelines_slight_shift_of_every_feature_gives_no_confident_probability(prevalence):
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    trained, alike, shifted = rng.normal(size=(3, 60, 400)) + 0.1 * y[:, None] + np.reshape([0, 0, 0.7], (3, 1, 1))
+    model = evaluate(trained, y, **QUICK).model
+    usual, other = (model.predict(X, prevalence=prevalence) for X in (alike, shifted))
+    assert not usual["unusual"].any() and usual["probability"].std() > 0.1
+    assert other["unusual"].all() and (other["score"] > 0).all()
+    assert other["probability"].to_numpy() == pytest.approx(prevalence or 0.5)
+
+
 def test_a_table_model_knows_its_own_rows_and_the_columns_that_it_needs():
     X, y = np.random.default_rng(0).normal(size=(36, 6)), SUBJECTS["label"].mask(SUBJECTS.index == 0)
     design = DESIGN.assign(site=["alone", "alone", *DESIGN["site"][2:]], sex=list("FFM" * 12))

@@ -128,7 +128,7 @@ def some_motion_is_unknown(rng):
 
 def adjusting_writes_a_column_into_the_features(rng):
     y, subjects = people(rng)
-    quick = {"classifier": DecisionTreeClassifier(), "permutations": 19, "kfold": {"folds": 3, "repeats": 1}}
+    quick = {"classifier": DecisionTreeClassifier(), "kfold": {"folds": 3, "repeats": 1}}
     data, subjects = rng.integers(2, size=(60, 8)), subjects.assign(iq=rng.normal(2 * y))
     return {"data": data, "y": y, "subjects": subjects, "adjust": ["iq"], "covariates": ["age"]} | quick
 

@@ -8,6 +8,7 @@ rule predict:
         predictions=predictions_file("{cohort}", "{analysis}"),
         selections=step("folds/{cohort}/{analysis}/selections.tsv"),
         pattern=step("folds/{cohort}/{analysis}/pattern.tsv"),
+        condensed=step("folds/{cohort}/{analysis}/condensed.npz"),
     log:
         "logs/predict/{cohort}/{analysis}.log",
     conda:
@@ -50,6 +51,7 @@ rule permute:
     input:
         lambda w: recipe(w).files,
         rules.predict.output.predictions,
+        condensed=rules.predict.output.condensed,
     output:
         permutations_file("{cohort}", "{analysis}"),
     log:
@@ -70,6 +72,7 @@ rule permute:
 rule subsets:
     input:
         lambda w: recipe(w).files,
+        condensed=rules.predict.output.condensed,
     output:
         step("subsets/{cohort}/{analysis}.json"),
     log:

@@ -162,10 +162,10 @@ properties:
         minimum: 2
         default: 10
       repeats:
-        description: Repeats, each with another seed.
-        type: integer
+        description: Repeats, each with another seed. By default 2 to 5, for about 300 held-out scores.
+        type: [integer, "null"]
         minimum: 1
-        default: 5
+        default: null
   permutations:
     description: >-
       Label shuffles for each headline analysis; 0 turns the test off. The least p is 1 / (this + 1). By default 999,

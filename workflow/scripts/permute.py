@@ -1,5 +1,7 @@
 """One analysis's permutation test and leakage audit."""
 
+from functools import partial
+
 from fmridx.files import write_json
 from fmridx.methods.analysis import Task
 from fmridx.predictions.dataset import load_dataset
@@ -10,10 +12,8 @@ from job import Job, execute
 
 def main(job: Job) -> None:
     task: Task = job.params.task
-    scored = load_result(task).scored
-    test = tests_of(
-        task.analysis, lambda: load_dataset(task.recipe.training), scored, task.covariates, task.shuffles or 0
-    )
+    training = partial(load_dataset, task.recipe.training, job.input.condensed)
+    test = tests_of(task.analysis, training, load_result(task).scored, task.covariates, task.shuffles or 0)
     write_json(job.output[0], test)
 
 

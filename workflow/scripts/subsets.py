@@ -9,9 +9,8 @@ from job import Job, execute
 
 def main(job: Job) -> None:
     recipe: Recipe = job.params.recipe
-    write_json(
-        job.output[0], subset_scores(recipe.analysis, load_dataset(recipe), job.params.motion, job.params.learning)
-    )
+    data = load_dataset(recipe, job.input.condensed)
+    write_json(job.output[0], subset_scores(recipe.analysis, data, job.params.motion, job.params.learning))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """`evaluate`: the honest score, the test and the verdict in one call, by the workflow's own code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -86,7 +86,8 @@ def evaluate(
     result = Result(task, found.predictions, study.subjects, note=study.note)
     if result.scored.subjects["label"].nunique() < 2:
         raise InputError("The held-out subjects all have one value of `y`. Hold out some of each.")
-    result.test = tests_of(analysis, lambda: data.trainers, result.scored, covariates, shuffles)
+    training = replace(data.trainers, condensed=found.condensed)
+    result.test = tests_of(analysis, lambda: training, result.scored, covariates, shuffles)
     verdict = Verdict.of(trust_table([result, *baselines]), [result, *baselines])
 
     def frozen() -> FrozenModel:
@@ -109,7 +110,8 @@ def _baselines(study: MemoryStudy) -> list[Result]:
     """The standard model, and the covariates alone, where the data allow them."""
     results = []
     for name in (FEATURE_SETS[study.analysis.features[0]].standard, "covariates") if study.config["baselines"] else ():
-        if (analysis := baseline(name, study.analysis, study.config)) != study.analysis and study.suits(analysis):
+        analysis = baseline(name, study.analysis, study.config).sized(len(study.subjects))
+        if analysis != study.analysis and study.suits(analysis):
             predictions = predict(analysis, study.dataset(analysis)).predictions
             results.append(Result(Task("", name, Recipe(analysis, ()), added=True), predictions, study.subjects))
     return results

@@ -1,6 +1,7 @@
 """Features of one subject's covariance. Each is a vector over region pairs, NaN where a region is empty."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -12,15 +13,14 @@ SHRINKAGE = 0.1
 
 
 def to_pairs(matrix: np.ndarray) -> np.ndarray:
-    return matrix[np.tri(len(matrix), k=-1, dtype=bool)]
+    return matrix[_below_diagonal(len(matrix))]
 
 
 def from_pairs(pairs: np.ndarray) -> np.ndarray:
     """The symmetric matrix with a unit diagonal."""
-    regions = int(np.sqrt(2 * len(pairs))) + 1
-    lower = np.zeros((regions, regions))
-    lower[np.tri(regions, k=-1, dtype=bool)] = pairs
-    return lower + lower.T + np.eye(regions)
+    matrix = np.eye(int(np.sqrt(2 * len(pairs))) + 1)
+    matrix[_below_diagonal(len(matrix))] = matrix.T[_below_diagonal(len(matrix))] = pairs
+    return matrix
 
 
 def pair_features(measure: Callable[[np.ndarray], np.ndarray], scans: SeriesSet) -> np.ndarray:
@@ -43,6 +43,11 @@ def partial_correlation(series: np.ndarray) -> np.ndarray:
     precision = np.linalg.inv(shrunk)
     scale = np.sqrt(np.diag(precision))
     return _spread(-precision / np.outer(scale, scale), present)
+
+
+@cache
+def _below_diagonal(regions: int) -> np.ndarray:
+    return np.tri(regions, k=-1, dtype=bool)
 
 
 def _shrunk(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

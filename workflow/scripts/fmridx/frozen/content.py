@@ -1,12 +1,11 @@
 """All that a frozen model learnt. The names of these classes and their fields are the file's format."""
 
 from dataclasses import dataclass, field
-from typing import Self
 
 import numpy as np
 
 from fmridx.files import digest
-from fmridx.predictions.dataset import Dataset
+from fmridx.predictions.extent import Extent
 from fmridx.predictions.harmonise import Harmonise
 from fmridx.predictions.learners.kernels import Linear
 from fmridx.predictions.learners.volume_lda import VolumeRule
@@ -17,28 +16,6 @@ from fmridx.predictions.svm.machine import Machine, SVMRule
 from fmridx.predictions.tangent import Tangent
 from fmridx.predictions.volumes.discriminant import Discriminant
 from fmridx.stats.scaling import Scaling
-
-
-@dataclass
-class Extent:
-    """How far the training subjects lie from their centre, in the features that the rule reads."""
-
-    scaling: Scaling
-    limit: float
-
-    @classmethod
-    def fit(cls, model: Model, prepared: Dataset) -> Self:
-        """A new subject lies a little further out than those who set the centre, so the limit is generous."""
-        X = _read_by(model, prepared)
-        extent = cls(Scaling.fit(np.nan_to_num(X)), 0)
-        distances = extent.distances(model, prepared)
-        usual = np.median(distances)
-        extent.limit = float(max(1.5 * usual, usual + 7 * np.median(np.abs(distances - usual))) * (1 + 4 / len(X)))
-        return extent
-
-    def distances(self, model: Model, prepared: Dataset) -> np.ndarray:
-        """The root mean square of each subject's standardised features."""
-        return np.sqrt(np.mean(np.nan_to_num(self.scaling(_read_by(model, prepared))) ** 2, axis=1))
 
 
 @dataclass
@@ -66,9 +43,3 @@ def row_digests(table: np.ndarray) -> list[str]:
 _STEPS = [Preparation, Impute, Tangent, Harmonise, Adjust, Scaling]
 _RULES = [Linear, SVMRule, Machine, VolumeRule, Discriminant]
 TYPES = {kind.__name__: kind for kind in [Content, Extent, Model, Calibration, SiteLevels, *_STEPS, *_RULES]}
-
-
-def _read_by(model: Model, prepared: Dataset) -> np.ndarray:
-    if isinstance(model.rule, VolumeRule):
-        return model.rule.volumes(prepared).reshape(len(prepared.subjects), -1)
-    return prepared.matrix

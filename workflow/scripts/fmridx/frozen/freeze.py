@@ -8,11 +8,12 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.frozen.card import make_card
-from fmridx.frozen.content import Content, Extent, row_digests
+from fmridx.frozen.content import Content, row_digests
 from fmridx.frozen.header import OWN_ESTIMATOR, Header
 from fmridx.frozen.model import FrozenModel
 from fmridx.methods.analysis import Analysis
 from fmridx.predictions.dataset import Dataset
+from fmridx.predictions.extent import Extent
 from fmridx.predictions.training import fit_model
 from fmridx.scores.verdict import Verdict
 from fmridx.sources.reading.images import read_volume
@@ -37,7 +38,7 @@ def freeze(analysis: Analysis, data: Dataset, origin: Origin, verdict: Verdict |
     columns = {
         name: [c for kind, c, _ in data.columns if kind == name] for name in {"table", "covariates"} & {*data.features}
     }
-    extent = Extent.fit(model, model.preparation.transform(data))
+    extent = Extent.fit(model.rule, model.preparation.transform(data))
     trained = np.isin(origin.digest_rows, data.subjects.index)
     rows = sorted(set(row_digests(data.features["table"])) - {""}) if "table" in data.features else []
     digests = np.unique(origin.digests[trained], axis=0)

@@ -57,7 +57,7 @@ class FrozenModel:
 
         `subjects` gives any covariates that it reads or adjusts for. The result has one row a subject: `score`,
         `probability` at the prevalence (by default the training sample's), `predicted`, and `unusual` for one who
-        lies far outside the training data.
+        lies far outside the training data. Such a subject's probability is just the prevalence.
         """
         from fmridx.frozen.in_memory import newcomers
 
@@ -77,9 +77,9 @@ class FrozenModel:
         model, extent = self.content.model, self.content.extent
         with TemporaryDirectory() as scratch:
             prepared = model.preparation.transform(self._dataset(new, Path(scratch)))
-            scores, distances = model.rule.scores(prepared), extent.distances(model, prepared)
-        value = model.readout(scores, new.subjects, prevalence or self.header.analysis.prevalence)
-        return pd.DataFrame({"score": scores, "value": value, "unusual": distances > extent.limit}, new.subjects.index)
+            scores, unusual = model.rule.scores(prepared), extent.unusual(model.rule, prepared)
+        value = model.readout(scores, new.subjects, prevalence or self.header.analysis.prevalence, unusual)
+        return pd.DataFrame({"score": scores, "value": value, "unusual": unusual}, new.subjects.index)
 
     def _refuse_training_subjects(self, new: Newcomers) -> None:
         known = {int(new.digest_rows[row]) for row, _ in same_scans(new.digests, self.content.digests)}

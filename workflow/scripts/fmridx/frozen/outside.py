@@ -38,7 +38,7 @@ def predict_recipe(recipe: Recipe) -> Predicted:
         new._replace(described=[f"{STEPS}/scans/{scan}.json" for scan in subjects["scan"]]), analysis.prevalence
     )
     rows = subjects[["subject", "group", "label", "site", "family"]].join(scored).assign(repeat=0, fold=0)
-    table = prediction_table(rows, bool(analysis.target), model.card["groups"]).assign(unusual=scored["unusual"])
+    table = prediction_table(rows, bool(analysis.target), model.card["groups"])
     return Predicted(table, pd.DataFrame(columns=SELECTIONS), pattern_table([], []))
 
 
@@ -53,7 +53,8 @@ def outside_summary(result: Result, denoising: list[str], verdict: Verdict | Non
         flags.append(f"The model never saw a repetition time of {', '.join(f'{tr:g}' for tr in others)} s.")
     if unusual:
         flags.append(
-            f"{unusual} of {len(subjects)} subjects lie far outside the training data, so distrust their scores."
+            f"{unusual} of {len(subjects)} subjects lie far outside the training data, as scans from another pipeline "
+            "may. The model's threshold does not hold for them, and their probability is just the prevalence."
         )
     summary: dict[str, Any] = {"model": path.name, "sha256": checksum(path), "card": card, "fmridx": __version__}
     summary |= {"subjects": len(subjects), "sites": subjects["site"].nunique(), "tr": trs, "denoising": denoising}

@@ -10,7 +10,8 @@ from fmridx.methods.feature_sets import FEATURE_SETS, Material
 from fmridx.methods.protocols import PROTOCOLS, Protocol
 from fmridx.sources.reading.cells import heading_key
 
-MOST_REPEATS = 8  # by default
+# By default, a cross-validation that the seed sways is repeated until it has about this many held-out scores.
+ENOUGH_SCORES = 300
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,6 @@ class Analysis:
         config |= {"own": entry["classifier"]} | next((f for f in entry["features"] if isinstance(f, dict)), {})
         sections = {classifier, protocol}.union(*(FEATURE_SETS[name].settings for name in features))
         settings = {name: config[name] for name in sorted(sections) if name in config}
-        usual = int(bool(PROTOCOLS[protocol].partitions) or CLASSIFIERS[classifier].least_scores == 1)
         in_columns = not CLASSIFIERS[classifier].takes_volumes
         return cls(
             features,
@@ -55,13 +55,17 @@ class Analysis:
             config["harmonise"] and in_columns,
             config["prevalence"],
             config["seed"],
-            entry["repeats"] or settings.get(protocol, {}).get("repeats", usual),
+            entry["repeats"] or settings.get(protocol, {}).get("repeats") or 0,
             settings,
         )
 
     def sized(self, subjects: int) -> Self:
         """A small cohort's score depends most on the seed, so it gets the most repeats."""
-        return replace(self, repeats=self.repeats or min(math.ceil(self.learner.least_scores / subjects), MOST_REPEATS))
+        if self.design.deals_folds:
+            usual = min(max(round(ENOUGH_SCORES / subjects), 2), 5)
+        else:
+            usual = min(math.ceil(ENOUGH_SCORES / subjects), 8) if self.learner.erratic and self.cross_validated else 1
+        return replace(self, repeats=self.repeats or usual)
 
     @property
     def learner(self) -> Classifier:

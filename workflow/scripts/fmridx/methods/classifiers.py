@@ -15,8 +15,7 @@ class Classifier:
     diagnoses: bool = True  # it can predict a diagnosis
     numbers: bool = False  # it can predict a numeric target
     batched: bool = False  # it solves many labellings at once, and so can afford many shuffles
-    # Where the seed sways its scores, a cross-validation with fixed folds is repeated until it has this many of them.
-    least_scores: int = 1
+    erratic: bool = False  # the seed of its inner folds sways its scores, so even fixed outer folds are repeated
 
 
 CLASSIFIERS = {
@@ -27,7 +26,7 @@ CLASSIFIERS = {
         "greedily by {forward_svm[cv]}-fold accuracy.",
         lambda n, columns: n * n * columns / 8e8,
         selects=True,
-        least_scores=300,
+        erratic=True,
     ),
     "volume_lda": Classifier(
         "LDA on chosen volumes",

@@ -15,6 +15,7 @@ class Protocol:
     fits: Callable[[int, dict[str, Any]], int] = lambda n, settings: 10  # roughly, from the subjects and settings
     # For one fixed split, the partition that trains and the one that is scored. None for cross-validation.
     partitions: tuple[str, str] | None = None
+    deals_folds: bool = False  # at random, and so anew in each repeat
     new_site: bool = False  # it scores at sites that training never saw
     predicts: str = "predictions.held_out:predict_recipe"  # a function Recipe -> Predicted
 
@@ -26,6 +27,7 @@ PROTOCOLS = {
         "{kfold[folds]}-fold cross-validation, stratified by {strata}",
         fewest=5,
         fits=lambda n, settings: settings["kfold"]["folds"],
+        deals_folds=True,
     ),
     "loo": Protocol("leave-one-out", "predictions.splits:leave_one_out", "leave-one-out", fits=lambda n, settings: n),
     "leave_site_out": Protocol(

@@ -12,6 +12,7 @@ from fmridx.cohort.tables import read_subjects
 from fmridx.errors import InputError
 from fmridx.features.sets import Regional, feature_set
 from fmridx.features.store import load_by_subject, load_series
+from fmridx.files import PathLike
 from fmridx.methods.analysis import Analysis, Part, Recipe
 from fmridx.methods.feature_sets import FEATURE_SETS, Material
 from fmridx.series import SeriesSet
@@ -31,6 +32,7 @@ class Dataset:
     columns: list[tuple[str, Any, Any]] = field(default_factory=list)  # feature, source and target of each
     volumes: list[Any] = field(default_factory=list)  # each subject's (volume, voxel) array, or its file
     reference: np.ndarray | None = None  # the modes to align those to
+    condensed: Mapping[str, np.ndarray] = field(default_factory=dict)  # folds that are prepared already
 
     @property
     def matrix(self) -> np.ndarray:
@@ -43,7 +45,7 @@ class Dataset:
         rows = np.arange(len(self.subjects))[rows]
         features = {name: X[rows] for name, X in self.features.items()}
         volumes = [self.volumes[row] for row in rows if self.volumes]
-        return replace(self, subjects=self.subjects.iloc[rows], features=features, volumes=volumes)
+        return replace(self, subjects=self.subjects.iloc[rows], features=features, volumes=volumes, condensed={})
 
     @property
     def trainers(self) -> Self:
@@ -65,7 +67,8 @@ class Materials(NamedTuple):
     tables: Mapping[str, pd.DataFrame] = {}  # the feature sets that come ready, by name
 
 
-def load_dataset(recipe: Recipe) -> Dataset:
+def load_dataset(recipe: Recipe, condensed: PathLike | None = None) -> Dataset:
+    """`condensed` is the file of prepared folds that the same recipe's predictions left."""
     analysis, parts = recipe.analysis, recipe.parts
     roles = zip(parts, ("train", "holdout"), strict=False)
     subjects = pd.concat([part_subjects(part).assign(partition=role) for part, role in roles], ignore_index=True)
@@ -79,7 +82,7 @@ def load_dataset(recipe: Recipe) -> Dataset:
     if analysis.uses(Material.VOLUMES):
         data.volumes = _volume_files([path for part in parts for path in part.volumes], subjects["scan"])
         data.reference = np.load(recipe.reference, mmap_mode="r") if recipe.reference else None
-    return data.able_to_train()
+    return replace(data.able_to_train(), condensed=dict(np.load(condensed)) if condensed else {})
 
 
 def make_dataset(analysis: Analysis, subjects: pd.DataFrame, materials: Materials) -> Dataset:

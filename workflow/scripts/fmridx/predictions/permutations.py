@@ -11,16 +11,16 @@ from fmridx.stats.shuffles import shuffled_rows
 AUDIT_SHUFFLES = 10
 
 
-def shuffled_scores(analysis: Analysis, data: Dataset, labellings: np.ndarray) -> np.ndarray:
+def shuffled_scores(analysis: Analysis, data: Dataset, labellings: np.ndarray, repeat: int = 0) -> np.ndarray:
     """The held-out scores of each (labelling, subject), from one repeat of the analysis's own protocol.
 
     Folds are dealt again for each labelling, as they would be for real labels. A learner of many labellings at
-    once keeps the first repeat's folds: its scores carry no class prior, so uneven folds do not bias them.
+    once keeps the repeat's own folds: its scores carry no class prior, so uneven folds do not bias them.
     """
     if analysis.learner.batched:
-        designs = [(splits(analysis, data.subjects, 0), labellings)]
+        designs = [(splits(analysis, data.subjects, repeat), labellings)]
     else:
-        designs = [(splits(analysis, data.subjects.assign(label=row), 0), row[None]) for row in labellings]
+        designs = [(splits(analysis, data.subjects.assign(label=row), repeat), row[None]) for row in labellings]
     return np.vstack(held_out_scores(analysis, data, designs))
 
 

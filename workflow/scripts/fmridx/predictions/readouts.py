@@ -31,9 +31,12 @@ class Calibration:
         slope = difference / within * (1 - NOISE / t_squared) if t_squared > NOISE else 0.0
         return cls(float(slope), float(midpoint), float(labels.mean().clip(1e-3, 1 - 1e-3)))
 
-    def __call__(self, scores: np.ndarray, subjects: pd.DataFrame, prevalence: float | None = None) -> np.ndarray:
-        share = prevalence or self.prevalence
-        return (1 + np.tanh((self.slope * (scores - self.midpoint) + np.log(share / (1 - share))) / 2)) / 2
+    def __call__(
+        self, scores: np.ndarray, subjects: pd.DataFrame, prevalence: float | None, unusual: np.ndarray
+    ) -> np.ndarray:
+        """Training says nothing of what an `unusual` subject's score means, so it counts as no evidence."""
+        share, evidence = prevalence or self.prevalence, np.where(unusual, 0, self.slope * (scores - self.midpoint))
+        return (1 + np.tanh((evidence + np.log(share / (1 - share))) / 2)) / 2
 
 
 @dataclass
@@ -49,7 +52,7 @@ class SiteLevels:
         by_site = pd.Series(values).groupby(subjects["site"].to_numpy())
         return cls(by_site.mean()[by_site.size() >= FEWEST_TO_AVERAGE].to_dict(), float(values.mean()), unit)
 
-    def __call__(self, scores: np.ndarray, subjects: pd.DataFrame, prevalence: float | None = None) -> np.ndarray:
+    def __call__(self, scores: np.ndarray, subjects: pd.DataFrame, *unused: object) -> np.ndarray:
         return self.unit * scores + np.array([self.means.get(site, self.overall) for site in subjects["site"]])
 
 

@@ -35,7 +35,7 @@ class Tangent:
 
     def transform(self, pairs: np.ndarray, subjects: pd.DataFrame) -> np.ndarray:
         whitened = (self.whiten @ _whole_matrix(row, self.typical) @ self.whiten for row in pairs)
-        return np.array([to_pairs(_apply(np.log, matrix)) for matrix in whitened])
+        return np.array([_logarithm_pairs(matrix) for matrix in whitened])
 
 
 def _apply(function: Callable[[np.ndarray], np.ndarray], symmetric: np.ndarray) -> np.ndarray:
@@ -43,12 +43,19 @@ def _apply(function: Callable[[np.ndarray], np.ndarray], symmetric: np.ndarray) 
     return (vectors * function(values)) @ vectors.T
 
 
+def _logarithm_pairs(positive: np.ndarray) -> np.ndarray:
+    """Scaling a matrix moves only its logarithm's diagonal, and makes it a product B Bᵀ, which is half the work."""
+    values, vectors = np.linalg.eigh(positive)
+    vectors *= np.sqrt(np.log(values / values[0]))
+    return to_pairs(vectors @ vectors.T)
+
+
 def _whole_matrix(pairs: np.ndarray, typical: np.ndarray) -> np.ndarray:
     """Each empty region depends on the others as it typically does, which keeps the matrix positive."""
     matrix = from_pairs(pairs)
-    empty = np.isnan(matrix).sum(axis=0) == len(matrix) - 1
-    if not empty.any():
+    if not np.isnan(pairs).any():
         return matrix
+    empty = np.isnan(matrix).sum(axis=0) == len(matrix) - 1
     kept = np.ix_(~empty, ~empty)
     weights = np.linalg.solve(typical[kept], typical[~empty]).T
     return typical + weights @ (matrix[kept] - typical[kept]) @ weights.T

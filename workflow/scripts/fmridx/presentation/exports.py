@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fmridx.cohort.tables import write_rows
 from fmridx.features.sets import Regional, feature_set
-from fmridx.files import write_table
 from fmridx.series import SeriesSet
 from fmridx.threads import progress
 
@@ -28,4 +28,7 @@ def export(folder: Path, subjects: pd.DataFrame, regions: list[str], causal: dic
 
 
 def _write(path: Path, text: pd.DataFrame, names: list[str], values: np.ndarray) -> None:
-    write_table(path, pd.concat([text, pd.DataFrame(values, columns=names)], axis=1), digits=6)
+    """Formatting a row at once is several times quicker than pandas' way, and there are millions of values."""
+    numbers = (("%.6g," * len(names) % tuple(row.tolist())).replace("nan", "").split(",")[:-1] for row in values)
+    rows = ([*own, *row] for own, row in zip(text.astype(object).fillna("").to_numpy(), numbers, strict=True))
+    write_rows(path, [*text, *names], rows)

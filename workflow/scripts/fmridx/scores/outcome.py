@@ -40,22 +40,28 @@ def decide(row: pd.Series, confounds: Confounds | None) -> Finding:
     if confounds.splitting:
         return Finding.SPLIT
     suspects = [name for name in confounds.followed if name in confounds.differing]
-    # Shuffled labels lack a confound, so their null is only approximate for one that is known to act.
-    level = min(max(LEVEL / 2, 1 / (row["shuffles"] + 1)), LEVEL) if {*suspects} - {"site"} else LEVEL
+    unmatched, touched = bool({*confounds.differing} - {"site"}), confounds.kept < UNTOUCHED
+    # Shuffled labels lack a confound, so their null is only approximate for one that seems to act.
+    level = LEVEL / 2 if {*suspects} - {"site"} or (unmatched and touched) else LEVEL
     significant, survives = row["p_corrected"] <= LEVEL + 1e-12, row["p_beyond_covariates"] <= level + 1e-12
     if significant:
         follows = bool({*confounds.followed} - {"site"}) or confounds.follows_together
-        if survives or (confounds.kept >= UNTOUCHED and not {*confounds.differing} - {"site"}):
+        if survives or not (touched or unmatched):
             return Finding.UNSTEADY if _unsteady(row) else Finding.SEPARATES
+        if _at_the_floor(row, "p_beyond_covariates"):
+            return Finding.TOO_FEW_SHUFFLES
         return Finding.FOLLOWS if follows else Finding.ENTANGLED
     if row["shuffles"] == 0:
         return Finding.CANNOT_SHUFFLE
-    if suspects and not survives and confounds.kept < UNTOUCHED:
+    if suspects and not survives and touched:
         return Finding.FOLLOWS
     if pd.isna(row["p"]):
         return Finding.NO_TEST
-    at_the_floor = row["p"] <= 1.001 / (row["shuffles"] + 1)
-    return Finding.TOO_FEW_SHUFFLES if at_the_floor else Finding.NOTHING
+    return Finding.TOO_FEW_SHUFFLES if _at_the_floor(row, "p") else Finding.NOTHING
+
+
+def _at_the_floor(row: pd.Series, p: str) -> bool:
+    return row[p] <= 1.001 / (row["shuffles"] + 1)
 
 
 def _unsteady(row: pd.Series) -> bool:

@@ -17,6 +17,7 @@ from fmridx.stats.sites import cosine
 
 Test = dict[str, Any]  # as it is stored under results/permutations
 FIRST_BATCH, LARGEST_BATCH, LARGEST_JOINT_BATCH = 10, 40, 1000
+CLOSE = (LEVEL / 2, 3 * LEVEL)  # between these p-values, the shuffles are given a second repeat
 
 
 def tests_of(
@@ -41,7 +42,7 @@ def permutation_test(
     labels = scored.labels
     if not planned or not scored.comparable:
         return {}
-    waiting = labels[shuffled_rows(scored.subjects, planned, analysis.seed)]
+    shuffled = waiting = labels[shuffled_rows(scored.subjects, planned, analysis.seed)]
     if (waiting == labels).all():
         return {"shuffles": 0}
     rows = nuisance.checkable(scored.subjects, covariates)
@@ -51,7 +52,7 @@ def permutation_test(
 
     def statistics(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
         """(2, labelling), from (repeat, labelling, subject) scores."""
-        partial = cosine(*(nuisance.beyond(values[..., rows], space, known.sites) for values in (scores, labellings)))
+        partial = _link(*(nuisance.beyond(values[..., rows], space, known.sites) for values in (scores, labellings)))
         return np.array([scored.statistic(scores, labellings), partial]).mean(axis=1)
 
     observed, null = statistics(scored.scores[:, None], labels[None]), np.zeros((2, 0))
@@ -61,10 +62,14 @@ def permutation_test(
         batch, waiting = waiting[:size], waiting[size:]
         scores = shuffled_scores(analysis, data, batch)[None] if data else scored.scores[:, None]
         null = np.hstack([null, statistics(scores, batch)])
-        as_good = (null >= observed - 1e-9).sum(axis=1)
-        if slow and as_good[0] and (1 + as_good[0]) / (1 + planned) > LEVEL:
+        as_good = np.sum(null[0] >= observed[0] - 1e-9)
+        if slow and as_good and (1 + as_good) / (1 + planned) > LEVEL:
             break
-    p, p_beyond = ((1 + as_good) / (1 + null.shape[1])).tolist()
+    p, p_beyond = _p_values(observed, null)
+    # One repeat varies more than the printed mean of several. That errs on the safe side, and costs power if close.
+    if data and not slow and analysis.repeats > 1 and p <= CLOSE[1] and max(p, p_beyond) > CLOSE[0]:
+        null = (null + statistics(shuffled_scores(analysis, data, shuffled, repeat=1)[None], shuffled)) / 2
+        p, p_beyond = _p_values(observed, null)
     return {
         f"permutation_{scored.metric}": scored.value,
         "shuffles": null.shape[1],
@@ -73,6 +78,18 @@ def permutation_test(
         "p_beyond_covariates": p_beyond,
         "shuffled_aucs" if scored.metric == "auc" else "shuffled_rs": null[0].tolist(),
     }
+
+
+def _link(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The mean product of two residuals over its own standard error (Shah and Peters 2020).
+
+    Under a confound both are large in the same subjects, for which a correlation's shuffles would not allow.
+    """
+    return cosine(products := first * second, np.ones(products.shape[-1]))
+
+
+def _p_values(observed: np.ndarray, null: np.ndarray) -> list[float]:
+    return ((1 + np.sum(null >= observed - 1e-9, axis=1)) / (1 + null.shape[1])).tolist()
 
 
 def corrected(tests: list[Test]) -> np.ndarray:

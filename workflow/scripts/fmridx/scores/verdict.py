@@ -77,6 +77,8 @@ class Verdict:
                 return f"The scores beat chance, but beyond the covariates there is no good evidence that {claim}."
             case Finding.UNSTEADY:
                 return f"There is no good evidence that {claim} at a new site, since the interval holds chance."
+            case Finding.SEPARATES if target and row["r2"] <= 0:
+                return f"The predictions from {source} follow {target} better than chance, but err more than the mean does."
             case Finding.SEPARATES:
                 return f"{claim[0].replace('t', 'T')}{claim[1:]} better than chance."
         return f"{'The primary analysis gives' if row['primary'] else 'There is'} no good evidence that {claim}."
@@ -117,7 +119,7 @@ class Verdict:
         row, found = self.row, self.confounds
         if not (found and found.checked) or found.splitting or not row["p_corrected"] <= LEVEL or row["no_fmri"]:
             return ""
-        clear = row["p_beyond_covariates"] <= LEVEL and self.finding is not Finding.FOLLOWS
+        clear = row["p_beyond_covariates"] <= LEVEL and self.finding in (Finding.SEPARATES, Finding.UNSTEADY)
         adds = "add to" if clear else "do not clearly add to"
         p = p_text(row["p_beyond_covariates"], row["shuffles"], False).split(" from")[0]
         return f"The scores {adds} what can be told from {listed(found.checked)} ({p})."

@@ -180,7 +180,8 @@ class Plan:
         """The name of the task's baseline, which joins the plan if it is wanted and not yet there."""
         if beside.analysis.model:
             return None
-        analysis, cohort = baseline(features, beside.analysis, self.config), beside.cohort
+        cohort = beside.cohort
+        analysis = baseline(features, beside.analysis, self.config).sized(self.facts[cohort].subjects)
         if present := [task.name for task in self.tasks if (task.cohort, task.analysis) == (cohort, analysis)]:
             return present[0]
         if (

@@ -40,7 +40,8 @@ def too_slow_by_default(analysis: Analysis, facts: Facts) -> str:
     if not analysis.uses_regions or analysis.features == ("tangent",):
         return ""
     seconds = two_step_seconds(n, m) * analysis.uses(Material.CAUSAL)
-    seconds += analysis.repeats * analysis.design.fits(n, analysis.settings) * analysis.learner.seconds(n, m * m // 2)
+    fits = analysis.sized(n).repeats * analysis.design.fits(n, analysis.settings)
+    seconds += fits * analysis.learner.seconds(n, m * m // 2)
     if seconds < LONGEST_DEFAULT:
         return ""
     return (

@@ -5,12 +5,15 @@ A label is 0 or 1 for a diagnosis. For a number, it is the distance from the sit
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from fmridx.methods.analysis import Analysis
+from fmridx.predictions.condensed import condense, prepare
 from fmridx.predictions.dataset import Dataset
 from fmridx.predictions.model import Preparation, Rule
 from fmridx.predictions.splits import Split
@@ -43,6 +46,7 @@ class Outcome(NamedTuple):
     selection_accuracy: float = np.nan
     unit: float = 1.0
     pattern: np.ndarray | None = None  # each column's correlation with the training scores, within site
+    condensed: Mapping[str, np.ndarray] = {}
 
 
 class Learner(ABC):
@@ -79,19 +83,35 @@ class ColumnLearner(Learner):
         return preparation, fit._replace(inner_scores=fit.inner_scores[np.argsort(order)])
 
     def outcomes(self, data: Dataset, trainings: list[Training]) -> list[Outcome]:
-        def outcome(train: Dataset, labels: np.ndarray, test: Dataset, order: np.ndarray) -> Outcome:
+        def outcome(prepared: Dataset, training: Training) -> Outcome:
+            train, labels, order = self._training_rows(prepared, training)
             fit, sites = self.fit(train, labels), site_numbers(train.subjects)
-            pattern = cosine(centred(train.matrix.T, sites), centred(fit.rule.scores(train), sites)).astype(np.float32)
-            inner = fit.inner_scores[np.argsort(order)]
-            return Outcome(fit.rule.scores(test), inner, fit.selected, fit.selection_accuracy, fit.unit, pattern)
+            return Outcome(
+                fit.rule.scores(prepared.take(training.split.test)),
+                fit.inner_scores[np.argsort(order)],
+                fit.selected,
+                fit.selection_accuracy,
+                fit.unit,
+                cosine(centred(train.matrix.T, sites), centred(fit.rule.scores(train), sites)).astype(np.float32),
+                condense(self.analysis, prepared, training.split),
+            )
 
         return self._each(data, trainings, outcome)
 
     def scores(self, data: Dataset, trainings: list[Training]) -> list[np.ndarray]:
-        return self._each(data, trainings, lambda train, labellings, test, _: self.score_each(train, labellings, test))
+        def of_labellings(prepared: Dataset, training: Training) -> np.ndarray:
+            train, labellings, _ = self._training_rows(prepared, training)
+            return self.score_each(train, labellings, prepared.take(training.split.test))
 
-    def _each(self, data: Dataset, trainings: list[Training], work: Callable[..., T]) -> list[T]:
-        """Call `work(training rows, their labels, test rows, order)`. Trainings share their label-free steps."""
+        return self._each(data, trainings, of_labellings)
+
+    def _training_rows(self, prepared: Dataset, training: Training) -> tuple[Dataset, np.ndarray, np.ndarray]:
+        """The rows and their labels in the split's own order, and that order."""
+        order = training.split.order(self.analysis.seed)
+        return prepared.take(np.flatnonzero(training.split.train)[order]), training.labels[..., order], order
+
+    def _each(self, data: Dataset, trainings: list[Training], work: Callable[[Dataset, Training], T]) -> list[T]:
+        """Do the work on each training's prepared data. Trainings share their label-free steps."""
         alike = defaultdict(list)
         for number, training in enumerate(trainings):
             alike[training.split.prepared_on.tobytes()].append(number)
@@ -100,14 +120,10 @@ class ColumnLearner(Learner):
             over_folds, within_fold = (threaded, map) if len(alike) > 1 else (map, threaded)
 
             def run_fold(numbers: list[int]) -> dict[int, T]:
-                _, prepared = Preparation.fit_transform(self.analysis, data, trainings[numbers[0]].split.prepared_on)
-
-                def run(training: Training) -> T:
-                    split, order = training.split, training.split.order(self.analysis.seed)
-                    train = prepared.take(np.flatnonzero(split.train)[order])
-                    return work(train, training.labels[..., order], prepared.take(split.test), order)
-
-                return dict(zip(numbers, within_fold(run, [trainings[number] for number in numbers]), strict=True))
+                prepared = prepare(self.analysis, data, trainings[numbers[0]].split)
+                prepared = replace(prepared, subjects=prepared.subjects[["site", "family"]])  # quicker to take rows of
+                done = within_fold(partial(work, prepared), [trainings[number] for number in numbers])
+                return dict(zip(numbers, done, strict=True))
 
             done: dict[int, T] = {}
             for results in progress(over_folds(run_fold, alike.values()), "folds", len(alike)):

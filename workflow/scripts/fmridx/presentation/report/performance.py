@@ -175,13 +175,15 @@ def beside_published(question: Question, sites: Sites) -> pd.DataFrame:
 
 def predictions(cohort: Cohort, task: Task) -> pd.DataFrame:
     rows = cohort.predictions(task.name)
+    unusual = rows.reindex(columns=["unusual"])["unusual"].eq(True)
+    predicted = rows["predicted"].map(lambda x: number(x, AMOUNT)) if task.analysis.target else rows["predicted"]
     return pd.DataFrame(
         {
             "Subject": rows["subject"],
             "Known group": rows["group"],
-            "Predicted": [number(x, AMOUNT) for x in rows["predicted"]] if task.analysis.target else rows["predicted"],
+            "Predicted": predicted.mask(unusual, "no call"),
             "Probability of being a patient": [number(value, RATE) for value in rows["probability"]],
-            "Caution": rows.reindex(columns=["unusual"])["unusual"].map({True: "unlike the training data"}).fillna(""),
+            "Caution": unusual.map({True: "unlike the training data", False: ""}),
         }
     )
 
