@@ -102,7 +102,7 @@ def _tested(data: object, seed: int, shuffles: int) -> tuple[Scored, dict]:
 def _corrections(shift: float) -> str:
     """Three analyses whose features overlap."""
     found = []
-    for seed in range(COHORTS // 2):
+    for seed in range(COHORTS):
         tests = []
         for view in range(3):
             data = noise_dataset(seed, 20, 20, columns=20, shift=shift)

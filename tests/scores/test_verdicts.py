@@ -31,6 +31,20 @@ def test_a_confound_too_faint_to_see_in_the_scores_must_still_be_allowed_for(see
     assert result.scores["p"] <= 0.05 < result.scores["p_beyond_covariates"] and result.outcome != "separates"
 
 
+@pytest.mark.parametrize(
+    ("situation", "seed"), [(situations.features_follow_motion, 66), (situations.features_follow_motion_faintly, 94)]
+)
+def test_a_few_great_movers_do_not_pass_for_an_effect_beyond_motion(situation, seed):
+    assert judged(situation, seed).outcome != "separates"
+
+
+@pytest.mark.parametrize("seed", [4, 25, 34])
+def test_a_close_p_is_decided_by_a_second_repeat_of_the_shuffles(seed, monkeypatch):
+    assert judged(situations.a_true_effect, seed).outcome == "separates"
+    monkeypatch.setattr("fmridx.scores.significance.CLOSE", (0, 0))
+    assert judged(situations.a_true_effect, seed).outcome == "no_evidence"
+
+
 @pytest.mark.parametrize("situation", TRUE_EFFECT, ids=lambda situation: situation.__name__)
 def test_a_true_effect_is_found(situation):
     assert [judged(situation, seed).outcome for seed in range(6)].count("separates") >= 4

@@ -101,7 +101,7 @@ def test_a_mistake_is_named_with_its_file_and_remedy(load, old, new, message):
 def test_cohorts_or_analyses_replace_the_demo_and_other_settings_adjust_it(load):
     demo = study_config({}, [])
     assert list(load(CLEAN)["cohorts"]) == ["mine"]
-    assert load(CLEAN)["kfold"] == {"folds": 10, "repeats": 5} != demo["kfold"]
+    assert load(CLEAN)["kfold"] == {"folds": 10, "repeats": None} != demo["kfold"]
     assert load("seed: 3") == demo | {"seed": 3}
     own = load("Analyses: {a: {features: tangent, classifier: logistic}}")
     assert (own["cohorts"], list(own["analyses"])) == (demo["cohorts"], ["a"])

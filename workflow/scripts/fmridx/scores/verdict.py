@@ -78,7 +78,7 @@ class Verdict:
             case Finding.UNSTEADY:
                 return f"There is no good evidence that {claim} at a new site, since the interval holds chance."
             case Finding.SEPARATES if target and row["r2"] <= 0:
-                return f"The predictions from {source} follow {target} better than chance, but err more than the mean does."
+                return f"Predictions from {source} follow {target} better than chance, but err more than its mean does."
             case Finding.SEPARATES:
                 return f"{claim[0].replace('t', 'T')}{claim[1:]} better than chance."
         return f"{'The primary analysis gives' if row['primary'] else 'There is'} no good evidence that {claim}."

@@ -53,6 +53,8 @@ def permutations(study: Study) -> Iterator[str]:
         yield "Families swapped their labels whole."
     if validated := [task.analysis for task in tested if task.analysis.cross_validated]:
         yield "Each shuffle redid one repeat of the cross-validation, tuning included (Ojala and Garriga 2010)."
+    if any(analysis.learner.batched and analysis.repeats > 1 for analysis in validated):
+        yield f"A linear model's shuffles were averaged with a second repeat if p was close to {LEVEL}."
     if any(not analysis.learner.batched for analysis in validated):
         yield f"The slower classifiers' tests stopped once p could no longer reach {LEVEL}."
     if len(validated) < len(tested):
