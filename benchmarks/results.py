@@ -36,7 +36,8 @@ def _verdicts(folder: Path) -> pd.DataFrame:
 def paper() -> pd.DataFrame:
     """The repeats are independent, so their spread gives that of their mean."""
     folder = _packaged("two-step-paper", "paper_tables")
-    rows = pd.concat(table(folder, f"paper/two-step/table{number}.tsv") for number in (1, 3))
+    rows = pd.concat(table(folder, f"paper/two-step/table{number}.tsv") for number in (1, 2, 3))
+    rows = rows.drop_duplicates(["cohort", "analysis"])
     spread = table(folder, "tables/accuracy.tsv")[["cohort", "analysis", "accuracy_sd", "repeats"]]
     rows = rows.drop(columns=["accuracy_sd", "repeats"], errors="ignore").merge(spread)
     shown = readable(

@@ -22,8 +22,9 @@ from sklearn.svm import SVC
 from benchmarks.abide import load_abide
 from benchmarks.measure import Row, peak_megabytes, real_data, timed, unpacked
 from fmridx import ForwardSVM, evaluate
-from fmridx.biomarkers.edges import edge_tests
+from fmridx.biomarkers.edges import correlation_tests
 from fmridx.biomarkers.graphs import THRESHOLDS, measures
+from fmridx.biomarkers.group_test import GroupTests
 from fmridx.bundle import RESOURCES
 from fmridx.features.sets import feature_set
 from tests.biomarkers import literal_graphs
@@ -135,7 +136,7 @@ def _graphs(subjects: int, regions: int, target: float) -> Row:
 def edge_permutations() -> Row:
     subjects, series = _nyu()
     features = feature_set("correlation", regional(series))
-    seconds, _ = timed(lambda: edge_tests(features, subjects, ["age"], 999, 0))
+    seconds, _ = timed(lambda: correlation_tests(features, GroupTests(subjects, ["age"], 999, 0)))
     megabytes, tested = (
         peak_megabytes(),
         partial(permuted_ols, subjects[["label"]].to_numpy(), features.values, n_perm=999),

@@ -81,7 +81,7 @@ properties:
         repeats:
           description: >-
             Repeats with other seeds, whose scores are averaged. By default `kfold.repeats`; for `forward_svm` under
-            `loo` and `leave_site_out`, enough for 300 scores, and at most 8; otherwise 1.
+            `loo` and `leave_site_out`, enough for 400 scores, and at most 8; otherwise 1.
           type: [integer, "null"]
           minimum: 1
           default: null

@@ -11,7 +11,7 @@ from fmridx.methods.protocols import PROTOCOLS, Protocol
 from fmridx.sources.reading.cells import heading_key
 
 # By default, a cross-validation that the seed sways is repeated until it has about this many held-out scores.
-ENOUGH_SCORES = 300
+ENOUGH_SCORES, ENOUGH_ERRATIC_SCORES = 300, 400
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,10 @@ class Analysis:
         """A small cohort's score depends most on the seed, so it gets the most repeats."""
         if self.design.deals_folds:
             usual = min(max(round(ENOUGH_SCORES / subjects), 2), 5)
+        elif self.learner.erratic and self.cross_validated:
+            usual = min(math.ceil(ENOUGH_ERRATIC_SCORES / subjects), 8)
         else:
-            usual = min(math.ceil(ENOUGH_SCORES / subjects), 8) if self.learner.erratic and self.cross_validated else 1
+            usual = 1
         return replace(self, repeats=self.repeats or usual)
 
     @property
