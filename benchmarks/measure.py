@@ -15,6 +15,7 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 RUNS = Path(tempfile.gettempdir()) / "fmridx-benchmark-runs"
+RELEASE = "02025e4"  # version 0.1.0
 REAL_DATA = Path(os.environ.get("FMRIDX_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 
@@ -55,4 +56,13 @@ def unpacked() -> Path:
     """A folder with `fcp-indi` (a mirror of ABIDE) and `feedbacks`."""
     folder = Path(tempfile.gettempdir()) / "fmridx-benchmark-data"
     subprocess.run(["bash", real_data() / "unpack", folder, "all"], check=True)
+    return folder
+
+
+def released() -> Path:
+    """A copy of the project as it was at `RELEASE`."""
+    folder = RUNS / RELEASE
+    folder.mkdir(parents=True, exist_ok=True)
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder

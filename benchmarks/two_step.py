@@ -1,19 +1,29 @@
 """The two-step fit: speed at real and larger sizes, and how well it finds directions."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.measure import NoData, Row, peak_megabytes, timed, unpacked
+from benchmarks.measure import NoData, Row, peak_megabytes, released, timed, unpacked
 from fmridx.features.two_step.estimator import TwoStep
 from fmridx.features.two_step.graph import directed_graph
 from fmridx.features.two_step.scans import checked_scans
 from tests.two_step import networks
 
 STAGE = "two-step fit"
+RELEASED_FIT = """
+import timeit, numpy, fmridx
+series = list(numpy.load("nyu.npz").values())
+fmridx.TwoStep().fit([one[:, :6] for one in series[:4]])
+print(timeit.timeit(lambda: fmridx.TwoStep().fit(series), number=1))
+"""
 
 
 def _compile() -> None:
@@ -65,12 +75,13 @@ def _serial_row(series: list[np.ndarray], source: str) -> Row:
     return row
 
 
-def demo_size() -> Row:
-    return _simulated_row(regions=12, subjects=40, length=200)
-
-
 def nyu() -> Row:
-    return _serial_row(networks.abide_series(unpacked(), "NYU"), "real NYU")
+    series = networks.abide_series(unpacked(), "NYU")
+    row, root = _serial_row(series, "real NYU"), released()
+    np.savez(root / "nyu.npz", *series)
+    environment = os.environ | {"PYTHONPATH": str(root / "workflow/scripts")}
+    printed = subprocess.check_output([sys.executable, "-c", RELEASED_FIT], cwd=root, env=environment)
+    return replace(row, alternative="version 0.1.0", alternative_seconds=float(printed), target=2)
 
 
 def pooled_abide() -> Row:
@@ -151,7 +162,6 @@ def feedbacks_against_lingam() -> Row:
 
 
 CASES = [
-    demo_size,
     nyu,
     pooled_abide,
     nyu_halves,

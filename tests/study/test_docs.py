@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 import yaml
@@ -66,3 +67,8 @@ def test_links_hold(path):
 def test_the_rule_graph_names_every_rule():
     rules = re.findall(r"^(?:rule|checkpoint) (\w+):", "".join(p.read_text() for p in WORKFLOW.glob("rules/*")), re.M)
     assert set(re.findall(r"\w+", blocks("mermaid")[0])) - {"flowchart", "LR", "directed"} == set(rules)
+
+
+def test_the_commands_that_regenerate_the_figures_can_be_imported():
+    scripts = sorted(ROOT.glob("benchmarks/*.py"))
+    assert scripts and all(import_module(f"benchmarks.{path.stem}") for path in scripts)
