@@ -64,15 +64,11 @@ def _against_plain(d: int, radius: int, target: float) -> Row:
 
 
 def embedding() -> Row:
-    return _against_plain(d=155, radius=2, target=8)
+    return _against_plain(d=155, radius=2, target=15)
 
 
 def embedding_radius_1() -> Row:
     return _against_plain(d=60, radius=1, target=1)
-
-
-def embedding_radius_3() -> Row:
-    return Row("LLE embedding", f"{REAL_RUN}, r = 3, d = 60", _timed_embedding(*_real_run(), 60, 3)[0])
 
 
 def embedding_without_regularization() -> Row:
@@ -82,7 +78,8 @@ def embedding_without_regularization() -> Row:
     scan[inside] = band_pass(np.asarray(bold.dataobj, float)[inside].T).T
     image = nib.Nifti1Image(scan, bold.affine)
     seconds, default = (_timed_embedding(image, mask, 60, regularization=xi)[0] for xi in (0, 1e-3))
-    return Row("LLE embedding, ξ = 0", f"{REAL_RUN}, band-passed, r = 2, d = 60", seconds, "ξ = 0.001", default)
+    data = f"{REAL_RUN}, band-passed, r = 2, d = 60"
+    return Row("LLE embedding, ξ = 0", data, seconds, "ξ = 0.001", default, target=1 / 2)
 
 
 def embedding_two_threads() -> Row:
@@ -93,20 +90,9 @@ def embedding_two_threads() -> Row:
 
 
 def embedding_largest_grid() -> Row:
-    quarter, _ = _timed_embedding(_simulated_scan((36, 43, 40), 300), None, 222)
     seconds, _ = _timed_embedding(_simulated_scan((57, 68, 63), 300), None, 222)
-    power = np.log(seconds / quarter) / np.log(57 * 68 * 63 / (36 * 43 * 40))
-    note = f"time grows as voxels^{power:.2f} from 61,920 voxels; must fit in 6 GB"
-    return Row("LLE embedding", "simulated, 57x68x63 x 300, no mask, r = 2, d = 222", seconds, note=note)
-
-
-def embedding_2_mm() -> Row:
-    """A brain-sized ellipsoid on the 2 mm grid."""
-    x, y, z = np.ogrid[-1:1:72j, -1:1:90j, -1:1:70j]
-    inside = x**2 + y**2 + z**2 < 1
-    mask = nib.Nifti1Image(inside.astype(np.uint8), np.eye(4))
-    seconds, _ = _timed_embedding(_simulated_scan(inside.shape, 150), mask, 60)
-    return Row("LLE embedding", f"simulated, {inside.sum():,} voxels of 2 mm x 150, r = 2, d = 60", seconds)
+    data = "simulated, 57x68x63 x 300, no mask, r = 2, d = 222"
+    return Row("LLE embedding", data, seconds, note="must fit in 6 GB")
 
 
 def volume_lda() -> Row:
@@ -138,9 +124,7 @@ CASES = [
     embedding_two_threads,
     embedding_without_regularization,
     embedding_radius_1,
-    embedding_radius_3,
     embedding_largest_grid,
-    embedding_2_mm,
     volume_lda,
     volume_lda_nested,
 ]

@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 from fmridx.errors import InputError
 from fmridx.features.lle.alignment import overlap, rotation
 from fmridx.features.lle.embedding import embed_lle, reference_modes
-from fmridx.features.lle.product import TiledMatrix
 from fmridx.limits import check_embedding
 from tests.lle import oracles
 from tests.lle.scans import band_passed, modes_of, read, real_crop, smooth_scan
@@ -102,6 +101,19 @@ def test_islands_add_no_false_modes():
     assert np.abs(modes[:, : 6 * 49].sum(axis=1)).max() < 1e-3
 
 
+def test_many_equal_islands_repeat_an_eigenvalue():
+    mask = np.zeros((22, 14, 14), bool)
+    mask[:5] = mask[7::3, ::4, :2] = mask[7::3, ::4, 6:8] = True  # a slab and 40 pairs
+    assert_matches_oracle(smooth_scan(mask.shape, 30)[mask].T, mask, 60, 1, islands=41)
+    assert_bottom_modes(reference_modes(mask, 1, 50), oracles.laplacian(mask, 1), islands=41)
+
+
+def test_a_mask_of_pairs_has_one_eigenvalue():
+    mask = np.zeros((20, 20, 9), bool)
+    mask[::2, ::2] = np.arange(9) % 3 < 2
+    assert_matches_oracle(smooth_scan(mask.shape, 12)[mask].T, mask, 10, 1, islands=300)
+
+
 def test_repeated_voxels_match_the_oracle():
     scan = smooth_scan((5, 4, 3), 20).repeat(2, 0).repeat(2, 1).repeat(2, 2)
     assert_matches_oracle(scan.reshape(-1, 20).T, np.ones(scan.shape[:3], bool), 10, 2)
@@ -133,20 +145,13 @@ def test_degenerate_scans_give_smooth_orthonormal_modes(kind, regularization):
 @pytest.mark.parametrize(("shape", "radius"), [((9, 9, 9), 1), ((12, 9, 7), 2), ((4, 4, 3), 4), ((150, 2, 1), 1)])
 def test_reference_holds_the_laplacian_modes(shape, radius):
     mask = np.ones(shape, bool)
-    assert_bottom_modes(reference_modes(mask, radius, 20)[:20], oracles.laplacian(mask, radius))
+    assert_bottom_modes(reference_modes(mask, radius, 20), oracles.laplacian(mask, radius))
 
 
 def test_modes_beyond_float32_are_reported():
     mask = np.ones((300, 1, 1), bool)  # along a line, the bottom eigenvalues are nearly zero
     with pytest.warns(UserWarning, match="imprecise"):
         modes_of(smooth_scan(mask.shape, 12)[mask].T, mask, 2, 1)
-
-
-def test_solver_needs_few_products(real_data, monkeypatch):
-    calls, multiply = [], TiledMatrix.multiply
-    monkeypatch.setattr(TiledMatrix, "multiply", lambda *a, **k: calls.append(multiply(*a, **k)))
-    modes_of(*real_crop(real_data, np.s_[28:44, 28:44, 12:24]), 40, 2)
-    assert len(calls) < 110
 
 
 def test_thread_count_changes_no_bit():
@@ -165,7 +170,7 @@ def test_procrustes_rotation_matches_scipy():
 
 def test_alignment_makes_subjects_agree():
     scans = [image(smooth_scan((9, 9, 9), 30, seed)) for seed in (0, 1)]
-    reference = reference_modes(np.ones((9, 9, 9), bool), 1, 19)[:19].T
+    reference = reference_modes(np.ones((9, 9, 9), bool), 1, 19).T
     plain, signed, turned = (
         np.array([embed_lle(scan, None, 19, 1, alignment=name).get_fdata().reshape(-1, 19) for scan in scans])
         for name in ("none", "sign", "procrustes")

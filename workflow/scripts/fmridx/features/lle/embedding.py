@@ -7,7 +7,7 @@ import numpy as np
 
 from fmridx.errors import InputError
 from fmridx.features.lle.alignment import check_alignment, overlap, rotation
-from fmridx.features.lle.eigensolver import block_width, bottom_modes
+from fmridx.features.lle.eigensolver import bottom_modes
 from fmridx.features.lle.grid import PaddedGrid
 from fmridx.features.lle.product import TiledMatrix
 from fmridx.features.lle.weights import alignment_matrix
@@ -53,12 +53,12 @@ def embed_lle(
 
 
 def reference_modes(mask: np.ndarray, radius: int, n_components: int) -> np.ndarray:
-    """(mode, voxel): the bottom modes of the mask's graph Laplacian, and spare ones to start a solve."""
+    """(mode, voxel): the bottom modes of the mask's graph Laplacian, bar the constant one."""
     _check_settings(mask, radius, n_components)
     grid, islands = _grid(mask, radius, n_components)
     with parallel() as threaded:
         laplacian = TiledMatrix(grid.laplacian(), radius, grid, threaded)
-        return bottom_modes(laplacian, islands, _cosines(grid, block_width(n_components)), n_components)
+        return bottom_modes(laplacian, islands, _cosines(grid, n_components), n_components)
 
 
 def lle_modes(
@@ -75,7 +75,7 @@ def lle_modes(
     _check_waveforms(waveforms, grid.size)
     with parallel() as threaded:
         phi = TiledMatrix(alignment_matrix(waveforms, grid, regularization, threaded), 2 * radius, grid, threaded)
-        return bottom_modes(phi, islands, reference, n_components)[:n_components]
+        return bottom_modes(phi, islands, reference, n_components)
 
 
 def _check_settings(

@@ -45,14 +45,10 @@ class TiledMatrix:
 
         by_rows(threaded, fill, len(corners), PIECE)
 
-    def multiply(
-        self, x: np.ndarray, out: np.ndarray, scale: float = 1, shift: float = 0, keep: float = 0, first: int = 0
-    ) -> None:
-        """out = scale (A - shift I) x + keep out for float32 blocks (voxel, vector), from `first` on."""
+    def multiply(self, x: np.ndarray, out: np.ndarray, scale: float = 1, shift: float = 0, keep: float = 0) -> None:
+        """out = scale (A - shift I) x + keep out for float32 blocks (voxel, vector)."""
         factors = np.array([scale, shift, keep], np.float32)
-        by_rows(
-            self.threaded, lambda tiles: _multiply(*self._arrays(tiles), x, out, factors, first), len(self.rows), PIECE
-        )
+        by_rows(self.threaded, lambda tiles: _multiply(*self._arrays(tiles), x, out, factors), len(self.rows), PIECE)
 
     def _arrays(self, tiles: slice) -> tuple[np.ndarray, ...]:
         return self.rows[tiles], self.counts[tiles], self.sources[tiles], self.strips[tiles]
@@ -137,13 +133,12 @@ def _multiply(
     x: np.ndarray,
     out: np.ndarray,
     factors: np.ndarray,
-    first: int,
 ) -> None:
     scale, shift, keep = factors[0], factors[1], factors[2]
     sums = np.empty((TILE, LANES), np.float32)
     for tile in range(len(rows)):
         strip, around = strips[tile], sources[tile, : counts[tile]]
-        for start in range(first, x.shape[1], LANES):
+        for start in range(0, x.shape[1], LANES):
             _strip_product(strip, around, x, start, sums)  # type: ignore[call-arg]
             for k in range(TILE):
                 row = rows[tile, k]

@@ -63,6 +63,21 @@ def _scale(target: np.ndarray, factor: float) -> None:
 
 
 @kernel
+def _multiply(rows: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
+    """out = rows @ x, four rows at a time so that x is loaded less often. Indices stop at the last row."""
+    last = len(rows) - 1
+    for a in range(0, len(rows), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        first = second = third = fourth = 0.0
+        for k in range(len(x)):
+            first += rows[a, k] * x[k]
+            second += rows[b, k] * x[k]
+            third += rows[c, k] * x[k]
+            fourth += rows[d, k] * x[k]
+        out[a], out[b], out[c], out[d] = first, second, third, fourth
+
+
+@kernel
 def _neighbourhood(layout: tuple, voxel: int) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of a voxel's K neighbours, and their stencil columns as seen from it."""
     numbers, cells, steps, columns = layout
@@ -119,11 +134,7 @@ def _lanczos_step(gram: np.ndarray, basis: np.ndarray, bands: np.ndarray, k: int
         following[a] = 0.0
         if k == 0:
             current[a] = (a < count) / np.sqrt(count)
-    for a in range(count):
-        total = 0.0
-        for b in range(width):
-            total += gram[a, b] * current[b]
-        following[a] = total
+    _multiply(gram, current, following)
     bands[0, k] = _dot(following, current)
     _add(following, -bands[0, k], current)
     bands[1, k] = length = _orthogonalise(following, basis[: k + 1])
@@ -197,41 +208,60 @@ def _solve_by_lanczos(gram: np.ndarray, ridge: float, basis: np.ndarray, bands: 
 
 
 @kernel
-def _solve_by_pseudo_inverse(gram: np.ndarray, weights: np.ndarray) -> None:
-    """Add G⁺ 1 to `weights`: G = FᵀF by pivoted Cholesky, F = RQ by Gram-Schmidt, and G⁺ = Qᵀ(RᵀR)⁻¹Q."""
+def _pivoted_cholesky(gram: np.ndarray) -> np.ndarray:
+    """F (rank, K) with G = FᵀF, leaving out pivots that are negligible."""
     count, width = len(gram), gram.shape[1] - SKEW
-    factor, remaining = np.zeros((count, width)), np.empty(count)
+    factor, row, remaining = np.zeros((count + 3, width)), np.empty(width), np.empty(count)
     for a in range(count):
         remaining[a] = gram[a, a]
-    rank = 0
-    while rank < count:
-        pivot = 0
+    for rank in range(count):
+        pivot, largest = 0, 0.0
         for a in range(count):
-            pivot = a if remaining[a] > remaining[pivot] else pivot
-        if remaining[pivot] < NEGLIGIBLE:
-            break
-        _add(factor[rank], 1.0, gram[pivot])
-        for k in range(rank):
-            _add(factor[rank], -factor[k, pivot], factor[k])
-        _scale(factor[rank], 1 / np.sqrt(remaining[pivot]))
+            if remaining[a] > largest:
+                pivot, largest = a, remaining[a]
+        if largest < NEGLIGIBLE:
+            return factor[:rank]
+        for a in range(width):
+            row[a] = gram[pivot, a]
+        for k in range(0, rank, 4):  # four rows at a time; those from `rank` on are zero
+            p, q, r, s = factor[k, pivot], factor[k + 1, pivot], factor[k + 2, pivot], factor[k + 3, pivot]
+            for a in range(width):
+                row[a] -= p * factor[k, a] + q * factor[k + 1, a] + r * factor[k + 2, a] + s * factor[k + 3, a]
+        _add(factor[rank], 1 / np.sqrt(largest), row)
         for a in range(count):
             remaining[a] -= factor[rank, a] ** 2
-        rank += 1
-    lower, solution = np.zeros((rank, rank)), np.zeros(rank)
+    return factor[:count]
+
+
+@kernel
+def _solve_by_pseudo_inverse(gram: np.ndarray, weights: np.ndarray) -> None:
+    """Add G⁺ 1 to `weights`. With G = FᵀF and FFᵀ = LLᵀ, G⁺ = Fᵀ (LLᵀ)⁻² F."""
+    factor = _pivoted_cholesky(gram)
+    rank = len(factor)
+    lower, solution = np.empty((rank, rank)), np.zeros(rank)
     for k in range(rank):
-        for j in range(k):
-            lower[k, j] = _dot(factor[k], factor[j])
-            _add(factor[k], -lower[k, j], factor[j])
-        lower[k, k] = np.sqrt(_dot(factor[k], factor[k]))
-        _scale(factor[k], 1 / lower[k, k])
-        for a in range(count):
+        _multiply(factor[: k + 1], factor[k], lower[k])
+        _solve_lower(lower[:k], lower[k])
+        lower[k, k] = np.sqrt(lower[k, k] - _dot(lower[k, :k], lower[k, :k]))
+        for a in range(len(gram)):
             solution[k] += factor[k, a]
-    for k in range(rank - 1, -1, -1):
-        solution[k] /= lower[k, k]
-        _add(solution[:k], -solution[k], lower[k, :k])
+    for _ in range(2):
+        _solve_lower(lower, solution)
+        for k in range(rank - 1, -1, -1):
+            solution[k] /= lower[k, k]
+            _add(solution[:k], -solution[k], lower[k, :k])
     for k in range(rank):
-        solution[k] = (solution[k] - _dot(lower[k, :k], solution[:k])) / lower[k, k]
         _add(weights, solution[k], factor[k])
+
+
+@kernel
+def _solve_lower(lower: np.ndarray, x: np.ndarray) -> None:
+    """x = L⁻¹ x, for as many entries as the lower triangle L has rows."""
+    for k in range(len(lower)):
+        total = x[k]
+        for j in range(k):
+            total -= lower[k, j] * x[j]
+        x[k] = total / lower[k, k]
 
 
 @kernel
@@ -269,12 +299,13 @@ def _top_vectors(
 def _add_block(
     phi: np.ndarray, voxel: int, neighbours: np.ndarray, columns: np.ndarray, top: np.ndarray, w: np.ndarray
 ) -> None:
-    """Add Ŵ Ŵᵀ. With P = I - topᵀ top and h = P1 / α, the neighbours' block is
-    P + (1 - α)(w hᵀ + h wᵀ) + (1 - α)² s w wᵀ, the centre's row is -(h + (1 - α) s w), and its corner is s.
+    """Add Ŵ Ŵᵀ = P + (h + s v) vᵀ + v hᵀ.
+
+    On the neighbours, P = I - topᵀ top, h = P1 / α and v = (1 - α) w. At the centre, v is -1 and the rest are 0.
     """
     count, width = len(neighbours), len(w)
     s = count - len(top)
-    h, row = np.empty(width), np.empty(width)
+    h = np.empty(width)
     for a in range(width):
         h[a] = a < count
     alpha = _orthogonalise(h, top) / np.sqrt(s)
@@ -282,22 +313,27 @@ def _add_block(
         for a in range(count):
             h[a] = np.sin((a + 1.0) ** 2)
     _scale(h, np.sqrt(s) / _orthogonalise(h, top))
-    _scale(w, 1 - alpha)
-    phi[voxel, 0] += s
+    # Laid out by stencil column, with zeros in the gaps, each vector's tail lines up with a row of Φ.
+    centre = -min(columns[0], 0)
+    spread = np.zeros((2 + len(top), centre + max(columns[-1], 0) + 1), np.float32)
+    spread[0, centre] = -1
     for a in range(count):
-        pull = h[a] + s * w[a]
-        phi[voxel if columns[a] > 0 else neighbours[a], abs(columns[a])] -= pull
-        weight = w[a]
-        for b in range(width):
-            row[b] = pull * w[b] + weight * h[b]
+        place = centre + columns[a]
+        spread[0, place], spread[1, place] = (1 - alpha) * w[a], h[a]
         for k in range(len(top)):
-            along = top[k, a]
-            for b in range(width):
-                row[b] -= along * top[k, b]
-        row[a] += 1.0
-        target, column = phi[neighbours[a]], columns[a]
-        for b in range(np.uint64(a), np.uint64(count)):
-            target[np.uint64(columns[b] - column)] += np.float32(row[b])
+            spread[2 + k, place] = top[k, a]
+        phi[neighbours[a], 0] += 1
+    for a in range(count + 1):
+        row, place = (neighbours[a], centre + columns[a]) if a < count else (voxel, centre)
+        start, tail = np.uint64(place), range(np.uint64(spread.shape[1] - place))
+        weight = spread[0, start]
+        pull = spread[1, start] + np.float32(s) * weight
+        for b in tail:
+            phi[row, b] += pull * spread[0, start + b] + weight * spread[1, start + b]
+        for k in range(2, len(spread)):
+            along = spread[k, start]
+            for b in tail:
+                phi[row, b] -= along * spread[k, start + b]
 
 
 @kernel
