@@ -15,7 +15,7 @@ from fmridx.features.lle.deflation import DeflatedMatrix
 from fmridx.features.lle.lanczos import BlockLanczos
 from fmridx.features.lle.product import LANES, TiledMatrix
 from fmridx.features.lle.spectrum import Spectrum
-from fmridx.threads import Map, progress
+from fmridx.threads import progress
 
 TOLERANCE = 3e-4  # on the estimate of each eigenvalue's relative error
 ROUNDING = 5e-7  # the error that float32 allows, as a share of the top eigenvalue
@@ -23,35 +23,41 @@ OUTLIER = 6  # eigenvalues over this many times the median are removed before th
 MAX_STEPS = 2000
 
 
-def bottom_modes(
-    matrix: TiledMatrix, islands: np.ndarray, guesses: np.ndarray, count: int, width: int = LANES
-) -> np.ndarray:
-    """`count` orthonormal modes (mode, voxel) by ascending eigenvalue, from `guesses` (mode, voxel).
+def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, guesses: np.ndarray, count: int) -> np.ndarray:
+    """`count` orthonormal modes (mode, voxel) by ascending eigenvalue, from `guesses` (mode, voxel)."""
+    width = LANES  # the Krylov space grows by this many vectors a step
+    while 2 * _capacity(count, width) <= matrix.size - islands.max():
+        values, modes = _krylov_modes(DeflatedMatrix(matrix, islands), guesses[:count], count, width)
+        # It holds only `width` vectors of a repeated eigenvalue, such as many equal islands give.
+        repeated = np.isclose(values[width - 1 :], values[: 1 - width], rtol=10 * TOLERANCE, atol=0)
+        if width >= count or not repeated.any():
+            return modes
+        width *= 2
+    return _dense_modes(matrix, islands, count)
 
-    The Krylov space grows by `width` vectors a step.
-    """
-    capacity = 2 * count + 6 * width  # the most vectors in the basis
-    if matrix.size - islands.max() < 2 * capacity:
-        return _dense_modes(matrix, islands, count)
-    deflated = DeflatedMatrix(matrix, islands)
-    spectrum = Spectrum(deflated)
+
+def _capacity(count: int, width: int) -> int:
+    """The most vectors in the Krylov basis."""
+    return 2 * count + 6 * width
+
+
+def _krylov_modes(matrix: DeflatedMatrix, guesses: np.ndarray, count: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The bottom eigenvalues and their modes, by a filter that is fitted to the matrix's spectrum."""
+    spectrum = Spectrum(matrix)
     top = spectrum.top
     if top > (floor := OUTLIER * spectrum.median()):
-        deflated.remove_outliers(floor)
-        spectrum = Spectrum(deflated)
+        matrix.remove_outliers(floor)
+        spectrum = Spectrum(matrix)
     cut = spectrum.bound(1.1 * count + width)  # the margin is many times the error of a stochastic count
     polynomial = ChebyshevFilter(cut, spectrum.top)
-    start = _first_block(guesses[:count], width, matrix.threaded)
-    lanczos = BlockLanczos(partial(polynomial.apply, deflated), deflated, start, capacity)
+    start = _first_block(guesses, width)
+    lanczos = BlockLanczos(partial(polynomial.apply, matrix), matrix, start, _capacity(count, width))
     values, modes = _iterate(lanczos, polynomial, spectrum, count)
-    # A Krylov space holds only `width` vectors of a repeated eigenvalue, such as many equal islands give.
-    if width < count and np.isclose(values[width - 1 :], values[: 1 - width], rtol=10 * TOLERANCE, atol=0).any():
-        return bottom_modes(matrix, islands, guesses, count, 2 * width)
     _check_precision(values[-1], top)
-    return modes
+    return values, modes
 
 
-def _first_block(guesses: np.ndarray, width: int, threaded: Map) -> np.ndarray:
+def _first_block(guesses: np.ndarray, width: int) -> np.ndarray:
     """Random mixtures of the guesses, with a little noise so that they miss no eigenvector."""
     count, voxels = guesses.shape
     x = blocks.noise(voxels, width)

@@ -4,8 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fmridx.errors import InputError
 from fmridx.features.lle import blocks
 from fmridx.features.lle.deflation import DeflatedMatrix
+
+MAX_PASSES = 10  # of orthogonalisation; a block of full rank takes one
 
 
 class BlockLanczos:
@@ -51,10 +54,11 @@ class BlockLanczos:
     def _set_block(self, x: np.ndarray) -> None:
         """Factor x as QR, with Q orthogonal to the basis. Where x lacks rank, its rounding errors fill Q."""
         self.block, self.link = x, blocks.orthonormalise(x, self.threaded)
-        while True:
+        for _ in range(MAX_PASSES):
             self.space.confine(x)
             blocks.project_out(self.basis[: self.size], x, self.threaded)
             factor = blocks.orthonormalise(x, self.threaded)
             self.link = factor @ self.link
             if np.linalg.norm(factor, axis=1).min() > 0.5:  # little cancelled, so little was lost to rounding
                 return
+        raise InputError("The modes did not converge. Raise the regularization, or change the number of components.")
