@@ -21,7 +21,7 @@ SHAPE = (1, 2, 3)  # six rows of sums just fit in the registers of AVX2
 TILE = SHAPE[0] * SHAPE[1] * SHAPE[2]
 LANES = 16  # a block's width is a multiple of this
 PIECE = 128  # tiles
-AHEAD = 32  # rows of the block are fetched this early, since the processor cannot guess them
+AHEAD = 1024  # the strips outgrow every cache, so their entries are fetched this far ahead
 
 
 class TiledMatrix:
@@ -102,17 +102,13 @@ def _strip_product(_: Any, strip: Any, sources: Any, x: Any, first: Any, sums: A
         def vector_at(array: Any, offset: Any) -> Any:
             return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
 
-        def values_of(place: Any) -> Any:
-            source = builder.sext(builder.load(builder.gep(sources.data, [place])), index)
-            return vector_at(x, builder.add(builder.mul(source, builder.extract_value(x.shape, 1)), arguments[3]))
-
         totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(TILE)]
         with cgutils.for_range(builder, sources.nitems) as loop:
-            values = builder.load(values_of(loop.index), align=4)
-            ahead = builder.add(loop.index, index(AHEAD))
-            ahead = builder.select(builder.icmp_signed("<", ahead, sources.nitems), ahead, loop.index)
-            builder.call(prefetch, [builder.bitcast(values_of(ahead), cgutils.voidptr_t), *hints])
+            source = builder.sext(builder.load(builder.gep(sources.data, [loop.index])), index)
+            offset = builder.add(builder.mul(source, builder.extract_value(x.shape, 1)), arguments[3])
+            values = builder.load(vector_at(x, offset), align=4)
             entries = builder.gep(strip.data, [builder.mul(loop.index, index(TILE))])
+            builder.call(prefetch, [builder.bitcast(builder.gep(entries, [index(AHEAD)]), cgutils.voidptr_t), *hints])
             for k, total in enumerate(totals):
                 entry = builder.load(builder.gep(entries, [index(k)]))
                 single = builder.insert_element(vector(None), entry, cgutils.int32_t(0))
