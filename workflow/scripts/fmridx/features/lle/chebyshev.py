@@ -6,6 +6,8 @@ from fmridx.features.lle import blocks
 from fmridx.features.lle.deflation import DeflatedMatrix
 
 GAIN = 10  # about p(0). More takes more products, and less takes more orthogonalisation
+LOW_DEGREE = 5  # below it, orthogonalisation outweighs the products, so p(0) may rise to about MAX_GAIN
+MAX_GAIN = 100
 RESOLUTION = 5e-5  # as a share of the top eigenvalue: below it, float32 limits a filter's degree and its accuracy
 
 
@@ -15,7 +17,8 @@ class ChebyshevFilter:
     def __init__(self, cut: float, top: float) -> None:
         cut = np.clip(cut, RESOLUTION * top, 0.9 * top)
         self.centre, self.half = (top + cut) / 2, (top - cut) / 2
-        degree = np.arccosh(GAIN) / np.arccosh(self.centre / self.half)
+        usual, most = np.arccosh([GAIN, MAX_GAIN]) / np.arccosh(self.centre / self.half)
+        degree = max(usual, min(LOW_DEGREE, most))
         self.degree = int(degree) | 1  # odd, so that an eigenvalue above `top` cannot pass for a low one
 
     def apply(self, matrix: DeflatedMatrix, x: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ SKEW = 8  # and G's by this much more, so that a column does not fall in one cac
 NEGLIGIBLE = 1e-10  # a share of trace(G) that counts as zero
 TOLERANCE = 1e-4  # on Lanczos residuals
 FIRST_CHECK = 6  # Lanczos steps before a result is trusted
+CUTS = 8  # of an interval that holds an eigenvalue; one SIMD loop tests them all
 
 
 def alignment_matrix(waveforms: np.ndarray, grid: PaddedGrid, regularization: float, threaded: Map) -> np.ndarray:
@@ -43,6 +44,14 @@ def alignment_matrix(waveforms: np.ndarray, grid: PaddedGrid, regularization: fl
 
 
 @kernel
+def _empty(rows: int, columns: int) -> np.ndarray:
+    """A matrix that starts on a cache line, so that no SIMD load straddles two."""
+    memory = np.empty(rows * columns + 8)
+    skip = -np.int64(memory.ctypes.data // 8) % 8
+    return memory[skip : skip + rows * columns].reshape(rows, columns)
+
+
+@kernel
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for k in range(len(a)):
@@ -63,10 +72,11 @@ def _scale(target: np.ndarray, factor: float) -> None:
 
 
 @kernel
-def _multiply(rows: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
+def _multiply(rows: np.ndarray, x: np.ndarray, out: np.ndarray, upwards: bool) -> None:
     """out = rows @ x, four rows at a time so that x is loaded less often. Indices stop at the last row."""
     last = len(rows) - 1
-    for a in range(0, len(rows), 4):
+    for done in range(0, len(rows), 4):
+        a = last // 4 * 4 - done if upwards else done
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
         first = second = third = fourth = 0.0
         for k in range(len(x)):
@@ -95,7 +105,7 @@ def _neighbourhood(layout: tuple, voxel: int) -> tuple[np.ndarray, np.ndarray]:
 def _local_gram(products: np.ndarray, voxel: int, neighbours: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """G[a, b] = (xₐ - x)·(x_b - x), scaled to trace 1; no rows if the neighbours all equal the centre."""
     count = len(neighbours)
-    gram = np.empty((count, -(-count // PADDING) * PADDING + SKEW))
+    gram = _empty(count, -(-count // PADDING) * PADDING + SKEW)
     shifts = np.empty(count)
     trace = 0.0
     for a in range(count):
@@ -134,7 +144,7 @@ def _lanczos_step(gram: np.ndarray, basis: np.ndarray, bands: np.ndarray, k: int
         following[a] = 0.0
         if k == 0:
             current[a] = (a < count) / np.sqrt(count)
-    _multiply(gram, current, following)
+    _multiply(gram, current, following, k % 2 == 0)  # starts on the rows that are still in the cache
     bands[0, k] = _dot(following, current)
     _add(following, -bands[0, k], current)
     bands[1, k] = length = _orthogonalise(following, basis[: k + 1])
@@ -146,17 +156,36 @@ def _lanczos_step(gram: np.ndarray, basis: np.ndarray, bands: np.ndarray, k: int
 
 
 @kernel
-def _ritz_pair(bands: np.ndarray, size: int, rank: int, vector: np.ndarray) -> float:
-    """The tridiagonal's eigenvalue of that rank from the top, by bisection; its eigenvector into `vector`."""
-    low, value, high = -NEGLIGIBLE, 0.0, 1 + NEGLIGIBLE
-    down, up = np.empty(size), np.empty(size)  # pivots of T - value I, from each end
-    for _ in range(44):
-        value, above, carry = (low + high) / 2, 0, 0.0
+def _ritz_value(bands: np.ndarray, size: int, rank: int) -> float:
+    """The tridiagonal's eigenvalue of that rank from the top, by bisection with several cuts at once.
+
+    As many eigenvalues lie above a cut as T - cut I has positive pivots.
+    """
+    low, span = -NEGLIGIBLE, 1 + 2 * NEGLIGIBLE
+    carry, above = np.empty(CUTS), np.empty(CUTS)
+    while span > 1e-13:
+        span /= CUTS + 1
+        for cut in range(CUTS):
+            carry[cut] = above[cut] = 0.0
         for k in range(size):
-            down[k] = pivot = (bands[0, k] - value - carry) or 1e-100
-            above += pivot > 0
-            carry = bands[1, k] ** 2 / pivot
-        low, high = (value, high) if above > rank else (low, value)
+            diagonal, square = bands[0, k] - low, bands[1, k] ** 2
+            for cut in range(CUTS):
+                pivot = (diagonal - (cut + 1) * span - carry[cut]) or 1e-100
+                above[cut] += pivot > 0
+                carry[cut] = square / pivot
+        for cut in range(CUTS):
+            low += span * (above[cut] > rank)
+    return low + span / 2
+
+
+@kernel
+def _ritz_pair(bands: np.ndarray, size: int, rank: int, vector: np.ndarray) -> float:
+    """The tridiagonal's eigenvalue of that rank from the top; its eigenvector into `vector`."""
+    value, carry = _ritz_value(bands, size, rank), 0.0
+    down, up = np.empty(size), np.empty(size)  # pivots of T - value I, from each end
+    for k in range(size):
+        down[k] = (bands[0, k] - value - carry) or 1e-100
+        carry = bands[1, k] ** 2 / down[k]
     twist, least, carry = 0, np.inf, 0.0
     for k in range(size - 1, -1, -1):
         up[k] = (bands[0, k] - value - carry) or 1e-100
@@ -179,7 +208,7 @@ def _measure_ratios(products: np.ndarray, layout: tuple, ratios: np.ndarray, vox
         neighbours, columns = _neighbourhood(layout, voxel)
         gram = _local_gram(products, voxel, neighbours, columns)
         count, width = len(gram), gram.shape[1] - SKEW
-        basis, bands, ritz = np.empty((count + 1, width)), np.empty((2, count)), np.empty(count)
+        basis, bands, ritz = _empty(count + 1, width), np.empty((2, count)), np.empty(count)
         for size in range(1, count + 1):
             _lanczos_step(gram, basis, bands, size - 1)
             if size == count or size % FIRST_CHECK == 0:
@@ -211,7 +240,8 @@ def _solve_by_lanczos(gram: np.ndarray, ridge: float, basis: np.ndarray, bands: 
 def _pivoted_cholesky(gram: np.ndarray) -> np.ndarray:
     """F (rank, K) with G = FᵀF, leaving out pivots that are negligible."""
     count, width = len(gram), gram.shape[1] - SKEW
-    factor, row, remaining = np.zeros((count + 3, width)), np.empty(width), np.empty(count)
+    factor, row, remaining = _empty(count + 3, width), _empty(1, width)[0], np.empty(count)
+    factor.fill(0)
     for a in range(count):
         remaining[a] = gram[a, a]
     for rank in range(count):
@@ -240,7 +270,7 @@ def _solve_by_pseudo_inverse(gram: np.ndarray, weights: np.ndarray) -> None:
     rank = len(factor)
     lower, solution = np.empty((rank, rank)), np.zeros(rank)
     for k in range(rank):
-        _multiply(factor[: k + 1], factor[k], lower[k])
+        _multiply(factor[: k + 1], factor[k], lower[k], k % 2 == 0)
         _solve_lower(lower[:k], lower[k])
         lower[k, k] = np.sqrt(lower[k, k] - _dot(lower[k, :k], lower[k, :k]))
         for a in range(len(gram)):
@@ -353,7 +383,7 @@ def _add_blocks(
             continue
         gram = _local_gram(products, voxel, neighbours, columns)
         count, width = len(gram), gram.shape[1] - SKEW
-        basis, bands, weights = np.empty((count + 1, width)), np.empty((2, count)), np.zeros(width)
+        basis, bands, weights = _empty(count + 1, width), np.empty((2, count)), np.zeros(width)
         size = np.int64(0)
         if regularization > NEGLIGIBLE:
             size = _solve_by_lanczos(gram, regularization, basis, bands, weights)
