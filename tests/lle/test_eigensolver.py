@@ -51,7 +51,7 @@ def test_eigenvalues_are_within_the_tolerance(real_data, regularization):
     np.testing.assert_allclose(np.sum(modes @ phi * modes, axis=1), np.linalg.eigvalsh(phi)[1:41], rtol=TOLERANCE)
 
 
-@pytest.mark.parametrize(("box", "regularization", "most"), [(CENTRE, 1e-3, 1400), (EDGE, 1e-3, 1050), (EDGE, 0, 2050)])
+@pytest.mark.parametrize(("box", "regularization", "most"), [(CENTRE, 1e-3, 1400), (EDGE, 1e-3, 1150), (EDGE, 0, 2050)])
 def test_solver_needs_few_products(real_data, monkeypatch, box, regularization, most):
     waveforms, mask = band_passed_crop(real_data, box)
     reference, vectors, multiply = reference_modes(mask, 2, 40), [], TiledMatrix.multiply

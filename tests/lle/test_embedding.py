@@ -13,6 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from fmridx.errors import InputError
+from fmridx.features.lle import eigensolver
 from fmridx.features.lle.alignment import overlap, rotation
 from fmridx.features.lle.embedding import embed_lle, reference_modes
 from fmridx.limits import check_embedding
@@ -23,8 +24,10 @@ CENTRE, EDGE = np.s_[32:42, 32:41, 14:22], np.s_[10:24, 30:40, 18:28]
 
 
 def assert_bottom_modes(modes, matrix, islands=1):
-    """The modes are orthonormal, and have the matrix's bottom eigenvalues after its null ones."""
-    values = np.linalg.eigvalsh(matrix)[islands : islands + len(modes)]
+    """The modes are orthonormal, and have the matrix's bottom eigenvalues and subspace, after its null ones."""
+    every, vectors = np.linalg.eigh(matrix)
+    values = every[islands : islands + len(modes)]
+    assert np.sum((modes @ vectors[:, every > 1.1 * values[-1]]) ** 2, axis=1).max() < 3e-3
     assert np.abs(modes @ modes.T - np.eye(len(modes))).max() < 1e-4
     np.testing.assert_allclose(np.sum(modes @ matrix * modes, axis=1), values, rtol=1e-3)
 
@@ -108,6 +111,13 @@ def test_many_equal_islands_repeat_an_eigenvalue():
     assert_bottom_modes(reference_modes(mask, 1, 50), oracles.laplacian(mask, 1), islands=41)
 
 
+@pytest.mark.parametrize("d", [1, 15, 30])
+def test_copies_of_one_island_have_few_distinct_eigenvalues(d):
+    mask = np.tile(np.pad(np.ones((3, 2, 2), bool), (0, 1)), (4, 4, 4))
+    scan = np.tile(smooth_scan((4, 3, 3), 27), (4, 4, 4, 1))
+    assert_matches_oracle(scan[mask].T, mask, d, 1, islands=64)
+
+
 def test_a_mask_of_pairs_has_one_eigenvalue():
     mask = np.zeros((20, 20, 9), bool)
     mask[::2, ::2] = np.arange(9) % 3 < 2
@@ -152,6 +162,12 @@ def test_modes_beyond_float32_are_reported():
     mask = np.ones((300, 1, 1), bool)  # along a line, the bottom eigenvalues are nearly zero
     with pytest.warns(UserWarning, match="imprecise"):
         modes_of(smooth_scan(mask.shape, 12)[mask].T, mask, 2, 1)
+
+
+def test_a_solve_that_does_not_converge_is_explained(monkeypatch):
+    monkeypatch.setattr(eigensolver, "MAX_STEPS", 1)
+    with pytest.raises(InputError, match="did not converge"):
+        reference_modes(np.ones((9, 9, 9), bool), 1, 5)
 
 
 def test_thread_count_changes_no_bit():

@@ -27,7 +27,10 @@ def bottom_modes(matrix: TiledMatrix, islands: np.ndarray, guesses: np.ndarray, 
     """`count` orthonormal modes (mode, voxel) by ascending eigenvalue, from `guesses` (mode, voxel)."""
     width = LANES  # the Krylov space grows by this many vectors a step
     while 2 * _capacity(count, width) <= matrix.size - islands.max():
-        values, modes = _krylov_modes(DeflatedMatrix(matrix, islands), guesses[:count], count, width)
+        try:
+            values, modes = _krylov_modes(DeflatedMatrix(matrix, islands), guesses[:count], count, width)
+        except np.linalg.LinAlgError as error:
+            raise InputError("The modes did not converge. Raise the regularization.") from error
         # It holds only `width` vectors of a repeated eigenvalue, such as many equal islands give.
         repeated = np.isclose(values[width - 1 :], values[: 1 - width], rtol=10 * TOLERANCE, atol=0)
         if width >= count or not repeated.any():
@@ -48,7 +51,8 @@ def _krylov_modes(matrix: DeflatedMatrix, guesses: np.ndarray, count: int, width
     if top > (floor := OUTLIER * spectrum.median()):
         matrix.remove_outliers(floor)
         spectrum = Spectrum(matrix)
-    cut = spectrum.bound(1.1 * count + width)  # the margin is many times the error of a stochastic count
+    # The margins cover the error of a stochastic count, and a repeated eigenvalue that lies on the bound.
+    cut = 1.1 * spectrum.bound(1.1 * count + width)
     polynomial = ChebyshevFilter(cut, spectrum.top)
     start = _first_block(guesses, width)
     lanczos = BlockLanczos(partial(polynomial.apply, matrix), matrix, start, _capacity(count, width))
@@ -87,7 +91,7 @@ def _iterate(
             return values, modes
         if full:
             lanczos.restart(heights[:kept], weights[:kept])
-    raise InputError("The modes did not converge. Raise the regularization.")
+    raise np.linalg.LinAlgError(f"No convergence in {MAX_STEPS} steps")
 
 
 def _errors(
@@ -96,11 +100,11 @@ def _errors(
     """Estimated errors in A's eigenvalues, from the Ritz values (`heights`) and residual norms r of p(A).
 
     A residual may come from eigenvectors near the `unwanted` height, which lower the height by r² / gap.
-    Or it may come from those near A's `bulk` eigenvalue, which then make up (r / height)² of the vector.
+    Or it may come from those near A's `bulk` eigenvalue, where p ≤ 1. Their share is (r / (height - 1))².
     """
     gaps = np.maximum(heights - unwanted, 1e-3)
     near = polynomial.invert(heights) - polynomial.invert(heights + residuals**2 / gaps)
-    return np.maximum(near, bulk * (residuals / np.maximum(heights, 1)) ** 2)
+    return np.maximum(near, bulk * (residuals / np.maximum(heights - 1, 0.1)) ** 2)
 
 
 def _check_precision(highest: float, top: float) -> None:

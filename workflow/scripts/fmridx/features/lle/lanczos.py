@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fmridx.errors import InputError
 from fmridx.features.lle import blocks
 from fmridx.features.lle.deflation import DeflatedMatrix
 
@@ -61,4 +60,4 @@ class BlockLanczos:
             self.link = factor @ self.link
             if np.linalg.norm(factor, axis=1).min() > 0.5:  # little cancelled, so little was lost to rounding
                 return
-        raise InputError("The modes did not converge. Raise the regularization, or change the number of components.")
+        raise np.linalg.LinAlgError("The block cannot be made orthogonal to the basis")

@@ -52,6 +52,7 @@ class Spectrum:
         self.matrix.multiply(current, following, keep=-self.links[-1])
         along = float(np.vdot(following, current))
         following -= along * current
+        self.matrix.confine(following)  # else the recurrence amplifies what rounding leaves outside the space
         link = float(np.linalg.norm(following))
         following /= link or 1
         self.current, self.previous = following, current
