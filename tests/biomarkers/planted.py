@@ -1,9 +1,11 @@
 """Cohorts in which it is known which influences differ between the groups, and what the tests find in them."""
 
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 from fmridx.biomarkers.edges import influence_tests
 from fmridx.biomarkers.group_test import GroupTests
@@ -25,11 +27,11 @@ class Cohort(NamedTuple):
     changed: np.ndarray  # [target, source]
 
 
-def demo_cohort(seed):
-    subjects, series = simulated_study(seed, subjects=40, regions=12)
+def demo_cohort(seed, effect=1.0):
+    subjects, series = simulated_study(seed, subjects=40, effect=effect, regions=12)
     changed = np.zeros((12, 12), bool)
     for source, target in PLANTED_EDGES:
-        changed[target, source] = True
+        changed[target, source] = effect != 0
     return Cohort(subjects, series, changed)
 
 
@@ -41,16 +43,59 @@ def nearly_gaussian_bold(influences, rng):
     return networks.bold_series(influences, 200, rng, gaussian_share=0.75)
 
 
-def network_cohort(seed, draw=exact_series, new_edge=False, regions=24, subjects=80):
-    """Four edges are weaker in patients, who may also have one that controls lack."""
+def network_cohort(seed, draw=exact_series, new_edge=False, regions=24, subjects=80, changes=4):
+    """Some edges are weaker in patients, who may also have one that controls lack."""
     rng, labels = np.random.default_rng(seed), np.arange(subjects) % 2
     controls = networks.cyclic_network(regions, rng)
     patients = controls.copy()
-    patients[*rng.choice(np.argwhere(controls), 4, replace=False).T] += CHANGE
+    patients[*rng.choice(np.argwhere(controls), changes, replace=False).T] += CHANGE
     if new_edge:
         patients[*rng.choice(np.argwhere(controls + controls.T + np.eye(regions) == 0))] = NEW_EDGE
     series = [draw(patients if label else controls, rng) for label in labels]
     return Cohort(subject_table(labels), series, patients != controls)
+
+
+def noisier(cohort, seed, size, share=1.0, memory=0.0):
+    """Patients' scans get noise of `size` times the signal's SD in a `share` of the regions; AR(1) with `memory`."""
+    rng, regions = np.random.default_rng([seed, 2]), len(cohort.changed)
+    sizes = size * (rng.permutation(regions) < share * regions)
+
+    def measured(series):
+        noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=series.shape), axis=0)
+        return series + sizes * series.std(axis=0) * noise
+
+    pairs = zip(cohort.series, cohort.subjects["label"], strict=True)
+    return cohort._replace(series=[measured(series) if ill else series for series, ill in pairs])
+
+
+def louder_region(seed, factor=1.3, **design):
+    """A `network_cohort` in which one region's own noise is larger in patients."""
+    turns = count()
+
+    def draw(influences, rng):
+        noise = rng.exponential(size=(200, len(influences)))
+        noise[:, 0] *= factor if next(turns) % 2 else 1
+        return networks.mix(influences, noise)
+
+    return network_cohort(seed, draw, **design)
+
+
+def hidden_cause(seed, controls=1.0, patients=1.0, linked=False, regions=12, subjects=60, draw="exponential"):
+    """No influence changes, but a non-Gaussian cause of these strengths drives two regions, `linked` or not.
+
+    Also returns the true influences.
+    """
+    rng, labels = np.random.default_rng(seed), np.arange(subjects) % 2
+    influences = networks.cyclic_network(regions, rng)
+    pairs = np.argwhere(influences if linked else influences + influences.T + np.eye(regions) == 0)
+    loadings = np.isin(np.arange(regions), rng.choice(pairs)) * rng.uniform(0.7, 1.3, regions)
+    noises = (
+        rng.exponential(size=(200, regions))
+        + (patients if ill else controls) * getattr(rng, draw)(size=(200, 1)) * loadings
+        for ill in labels
+    )
+    series = [networks.mix(influences, noise) for noise in noises]
+    return Cohort(subject_table(labels), series, np.zeros_like(influences, bool)), influences
 
 
 def null_subjects(design, rng):

@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from fmridx import TwoStep
 from fmridx.biomarkers.edges import influence_tests
 from fmridx.biomarkers.group_test import GroupTests
+from fmridx.biomarkers.stepwise import Stepwise
 from fmridx.features.directions import gaussian_copies
 from fmridx.features.two_step.one_step import influence_estimates, information
 from fmridx.features.two_step.scans import checked_scans
@@ -48,6 +50,8 @@ def test_a_two_way_pair_can_differ_when_neither_direction_clearly_does():
     rng, y = np.random.default_rng(0), np.arange(40) % 2
     values = rng.normal(size=(40, 1)) * [3, -3] + 0.1 * rng.normal(size=(40, 2)) + 0.2 * y[:, None]
     stored = {"sources": [0, 1], "targets": [1, 0], "agreement": np.ones(2), "direction_p": np.zeros(2)}
+    stored |= {"misfits": rng.normal(size=(40, 2)), "signatures": np.zeros((4, 2, 2)), "dependence": np.zeros(2)}
+    stored |= {"couplings": rng.normal(size=(40, 2, 4))}
     table = influence_tests(stored | {"values": values}, GroupTests(subject_table(y), [], 19, 0))
     assert table["p_fdr"].min() > 0.05 and sorted(table["finding"]) == ["", "pair"]
 
@@ -117,9 +121,37 @@ def test_unconnected_regions_have_no_influence_to_test():
     assert planted.tested_influences(planted.Cohort(*cohort)).empty
 
 
-def test_noisier_scans_in_one_group_bring_a_warning():
-    rng, y = np.random.default_rng(0), np.arange(60) % 2
-    influences = cyclic_network(12, rng)
-    series = [x + 0.5 * ill * rng.normal(size=x.shape) for ill in y for x in [planted.exact_series(influences, rng)]]
-    with pytest.warns(UserWarning, match="weaker in one group"):
-        planted.tested_influences(planted.Cohort(subject_table(y), series, influences > 1))
+@pytest.mark.parametrize(
+    "cohort",
+    [
+        lambda **design: planted.noisier(planted.network_cohort(0, **design), 0, 0.3),
+        lambda **design: planted.noisier(planted.network_cohort(0, **design), 0, 0.5, share=0.1),
+        lambda **design: planted.louder_region(0, **design),
+    ],
+    ids=["noisier scans", "noisier regions", "a louder region"],
+)
+def test_noise_in_one_group_is_no_changed_influence_and_does_not_hide_one(cohort):
+    table = planted.tested_influences(cohort(regions=12, subjects=60, changes=2))
+    assert (table["unadjusted_p_fdr"] < 0.05)[~table["changed"]].any()
+    assert (table["finding"] != "").tolist() == table["changed"].tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_skewed_hidden_cause_gets_no_arrow(seed):
+    cohort, true = planted.hidden_cause(seed, patients=1.4)
+    table = planted.tested_influences(cohort, 19)
+    made_up = table[(true + true.T)[table["target"], table["source"]] == 0]
+    assert len(made_up) and not made_up["stable_direction"].any() and "influence" not in set(table["finding"])
+
+
+def test_the_stepwise_search_finds_planted_patterns_and_their_least_squares_amounts():
+    rng = np.random.default_rng(0)
+    patterns, covariance = rng.normal(size=(60, 12)), 0.5 ** np.abs(np.subtract.outer(*[np.arange(60)] * 2))
+    values = patterns[:, [2, 7]] @ [3, -2] + rng.multivariate_normal(np.zeros(60), covariance)
+    search, precision = Stepwise(patterns, values, csr_array(covariance)), np.linalg.inv(covariance)
+    for start in (np.zeros(12, bool), np.ones(12, bool)):
+        chosen = search.best(start, np.full(12, 12.0)).chosen
+        assert np.flatnonzero(chosen).tolist() == [2, 7]
+    X = patterns[:, chosen]
+    expected = np.linalg.solve(X.T @ precision @ X, X.T @ precision @ values)
+    assert search.solver(chosen) @ values == pytest.approx(expected, rel=2e-3)

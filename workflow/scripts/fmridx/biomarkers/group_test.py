@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import block_array, csr_array
 
+from fmridx.biomarkers.skew import discounted, group_moments
 from fmridx.scores.nuisance import ACQUISITION, varying_columns
 from fmridx.stats.covariates import encode
 from fmridx.stats.multiple import fdr, permutation_p
@@ -57,7 +58,8 @@ class GroupTest:
     def __call__(self, X: np.ndarray, threshold: float = np.inf, dependent: bool = False) -> Comparison:
         """Test each column of (subject, column) values. Effects are patients minus controls.
 
-        `p_permutation` is family-wise: the share of shuffles in which any column has as small a p.
+        `p_permutation` is family-wise: the share of shuffles in which any column has as small a p, once the skew
+        that shuffles lack is discounted.
         `dependent` chooses the FDR that holds under any dependence between the columns.
         """
         with parallel() as threaded:
@@ -65,6 +67,7 @@ class GroupTest:
             residuals = list(threaded(self.design.residuals, pieces))
             t, freedom = np.concatenate(list(threaded(self.observed, residuals)), axis=-1)[:, 0]
             effect_size = np.concatenate(list(threaded(self._effect_size, residuals, pieces)))
+            moments = np.concatenate(list(threaded(partial(group_moments, self.design), residuals)), axis=-1)
             largest, signs = [], []
             batches = np.split(self.rows, range(_SHUFFLES_AT_ONCE, len(self.rows), _SHUFFLES_AT_ONCE))
             for rows in progress(batches, "Shuffling the groups"):
@@ -72,11 +75,16 @@ class GroupTest:
                 largest.append(np.max([piece.largest for piece in found], axis=0))
                 signs.append(block_array([[piece.signs for piece in found]]))
         z, p = z_score(t, freedom), two_sided_p(t, freedom)
-        family_wise = permutation_p(np.abs(z) * (1 - 1e-4), np.concatenate(largest))  # float32 must not break ties
+        size = discounted(z, self.design, moments) * (1 - 1e-4)  # float32 must not break ties
+        family_wise = permutation_p(size, np.concatenate(largest))
         table = pd.DataFrame(
             {"effect_size": effect_size, "t": t, "p": p, "p_fdr": fdr(p, dependent), "p_permutation": family_wise}
         )
         return Comparison(table, block_array([[part] for part in [_signs(z[None], threshold), *signs]], format="csr"))
+
+    def t(self, X: np.ndarray) -> np.ndarray:
+        """(column,) with no shuffles."""
+        return self.observed(self.design.residuals(X))[0][0]
 
     def _effect_size(self, residuals: np.ndarray, X: np.ndarray) -> np.ndarray:
         """Cohen's d: the adjusted difference over the standard deviation that is left."""
@@ -94,9 +102,15 @@ class GroupTests:
         self.adjusted = GroupTest(subjects, nuisance(subjects, covariates), shuffles, seed)
         self.unadjusted = GroupTest(subjects, np.zeros((len(subjects), 0)), shuffles, seed)
 
-    def __call__(self, X: np.ndarray, threshold: float = np.inf, dependent: bool = False) -> Comparison:
-        """The table also has each group's mean, and `unadjusted_` columns. The signs are the adjusted test's."""
-        labels, (adjusted, signs) = self.adjusted.design.labels, self.adjusted(X, threshold, dependent)
+    def __call__(
+        self, X: np.ndarray, threshold: float = np.inf, dependent: bool = False, allowed: np.ndarray | None = None
+    ) -> Comparison:
+        """The table also has each group's mean, and `unadjusted_` columns. The signs are the adjusted test's.
+
+        That test takes `allowed` in place of X, if the values need an adjustment of their own.
+        """
+        labels = self.adjusted.design.labels
+        adjusted, signs = self.adjusted(X if allowed is None else allowed, threshold, dependent)
         groups = {"control_mean": X[labels == 0], "patient_mean": X[labels == 1]}
         means = pd.DataFrame({name: pd.DataFrame(values).mean() for name, values in groups.items()})
         unadjusted = self.unadjusted(X, dependent=dependent).table.add_prefix("unadjusted_")
@@ -104,7 +118,13 @@ class GroupTests:
 
 
 def _extremes(test: Welch, threshold: float, residuals: np.ndarray) -> _Extremes:
-    z = z_score(*test(residuals))
+    """z is slow to compute and never beyond t, so it is left at 0 wherever t is too small to matter."""
+    t, freedom = test(residuals)
+    size, z = np.abs(t), np.zeros_like(t)
+    if size.size:
+        peak = np.arange(len(t)), size.argmax(axis=1)
+        matters = np.flatnonzero(size >= 0.99 * np.minimum(z_score(size[peak], freedom[peak]), threshold)[:, None])
+        z.flat[matters] = z_score(t.flat[matters], freedom.flat[matters])
     return _Extremes(np.abs(z).max(axis=1, initial=0), _signs(z, threshold))
 
 

@@ -37,17 +37,27 @@ def noise_dependence(series: Sequence[np.ndarray], influences: np.ndarray) -> tu
     products, variance, samples = np.zeros((3, 2 * m, 2 * m))
     for one, matrix in zip(series, influences, strict=True):
         scan = as_scan(noise(one, matrix))
-        size = np.abs(scan.values)
-        size -= np.mean(size * scan.values, axis=1, keepdims=True) * scan.values
-        both = as_scan(np.vstack([scan.values, size]).T)
-        power = np.abs(np.fft.fft(both.values)) ** 2 / scan.length
-        products += both.values @ both.values.T
+        both, present = values_and_sizes(scan.values), np.tile(scan.present, 2)
+        power = np.abs(np.fft.fft(both)) ** 2 / scan.length
+        products += both @ both.T
         variance += power @ power.T  # Bartlett's formula, for autocorrelated series
-        samples += scan.length * np.outer(both.present, both.present)
+        samples += scan.length * np.outer(present, present)
     samples = np.maximum(samples, 1)
-    correlation = (products / samples).reshape(2, m, 2, m)
+    correlation = beyond_common_swell(products / samples)
     error = (np.maximum(variance, 1) / samples**2).reshape(2, m, 2, m)
-    sizes = correlation[1, :, 1]
-    others = ~np.eye(m, dtype=bool)
-    sizes -= np.median(sizes[others])  # motion and arousal swell all regions at once
-    return others * np.sqrt(np.sum(correlation**2, axis=(0, 2))), np.sum(correlation**2 / error, axis=(0, 2))
+    return np.linalg.norm(correlation, axis=(0, 2)), np.sum(correlation**2 / error, axis=(0, 2))
+
+
+def values_and_sizes(noises: np.ndarray) -> np.ndarray:
+    """(2 m, time): standardised (m, time) noises, then their standardised sizes, less what the values explain."""
+    length, sizes = noises.shape[1], np.abs(noises)
+    sizes -= sizes.mean(axis=1, keepdims=True) + np.vecdot(sizes, noises)[:, None] / length * noises
+    return np.vstack([noises, sizes / np.sqrt(np.maximum(np.vecdot(sizes, sizes) / length, 1e-12))[:, None]])
+
+
+def beyond_common_swell(correlation: np.ndarray) -> np.ndarray:
+    """The (2 m, 2 m) correlation of `values_and_sizes` as (2, m, 2, m), between different regions only."""
+    m = len(correlation) // 2
+    others, blocks = ~np.eye(m, dtype=bool), correlation.reshape(2, m, 2, m).copy()
+    blocks[1, :, 1] -= np.median(blocks[1, :, 1][others])  # motion and arousal swell all regions at once
+    return blocks * others[:, None]

@@ -150,8 +150,9 @@ def group_differences(study: Study) -> Iterator[str]:
     if any_has("graph.tsv"):
         yield (
             "Each influence in the group's graph was estimated by one unpenalised step from the group's fit, and "
-            f"tested at a false discovery rate of {LEVEL} under any dependence. It got a direction only if that beat "
-            f"Gaussian copies of the series, and held in at least 90% of {settings['splits']} random half splits."
+            f"tested at a false discovery rate of {LEVEL} under any dependence, allowing for regions that were noisier "
+            "in one group. It got a direction only if the noises at its ends were independent, and the direction beat "
+            f"Gaussian copies of the series and held in at least 90% of {settings['splits']} random half splits."
         )
     if maps:
         yield f"Each voxel's {joined(maps)} was tested family-wise."

@@ -1,0 +1,52 @@
+"""Stepwise generalised least squares: which few of many patterns explain a vector."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg.blas import dgemm
+from scipy.sparse import csr_array
+
+RIDGE = 1e-3  # some patterns are alike
+
+
+class Fit(NamedTuple):
+    chosen: np.ndarray  # (pattern,) bool
+    score: float  # the χ² that they explain, less their costs
+
+
+class Stepwise:
+    """Of (row,) `values` with this (row, row) covariance, on (row, pattern) `patterns`."""
+
+    def __init__(self, patterns: np.ndarray, values: np.ndarray, covariance: csr_array) -> None:
+        self.root = cholesky(covariance.astype(np.float32).toarray(order="F"), lower=True, overwrite_a=True)
+        both = np.vstack([patterns.T, values], dtype=np.float32).T
+        self.white = solve_triangular(self.root, both, lower=True, overwrite_b=True)
+        self.gram = (self.white.T @ self.white).astype(float)
+        np.fill_diagonal(self.gram, np.diag(self.gram) * (1 + RIDGE) + 1e-12)
+
+    def best(self, start: np.ndarray, costs: np.ndarray) -> Fit:
+        """From the `start` mask, add or drop the pattern that gains most χ² beyond its cost, until none does."""
+        chosen, table = start.copy(), self.gram.copy(order="F")
+        _sweep(table, np.flatnonzero(start))
+        while True:
+            gains = (table[:-1, -1] ** 2 / np.diag(table)[:-1] - costs) * np.where(chosen, -1, 1)
+            if not gains.max() > 1e-6:
+                return Fit(chosen, self.gram[-1, -1] - table[-1, -1] - costs[chosen].sum())
+            chosen[gains.argmax()] ^= True
+            _sweep(table, gains.argmax(keepdims=True))
+
+    def solver(self, chosen: np.ndarray) -> np.ndarray:
+        """(chosen, row): the weights that give each chosen pattern's amount."""
+        at = np.flatnonzero(chosen)
+        weighted = solve_triangular(self.root, self.white[:, at], lower=True, trans="T")
+        return np.linalg.solve(self.gram[np.ix_(at, at)], weighted.T)
+
+
+def _sweep(table: np.ndarray, at: np.ndarray) -> None:
+    """Goodnight's sweep of a column-major Gram matrix: these columns enter the regression, or leave it again."""
+    inverse = np.linalg.inv(table[np.ix_(at, at)])
+    rows, columns = inverse @ table[at], table[:, at]
+    if len(at):
+        dgemm(-1, columns, rows, 1, table, overwrite_c=True)
+    table[at], table[:, at], table[np.ix_(at, at)] = rows, -columns @ inverse, inverse
