@@ -1,15 +1,24 @@
 """The local copy of ABIDE I, for the benchmarks."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import unpacked
+from benchmarks.measure import ROOT, RUNS, unpacked
 from fmridx.sources.atlases import ABIDE
+from tests.workflow.running import snakemake
 
 
 def mirror() -> dict:
     """The settings that point a study at it."""
     return {"abide": {"pipeline": "dparsf"}, "mirrors": {"fcp_indi": str(unpacked() / "fcp-indi")}}
+
+
+def packaged_study(name: str, target: str) -> Path:
+    """The folder of a study in config/, with the target made or brought up to date."""
+    snakemake(RUNS / name, target, config=mirror(), base=[ROOT / f"config/{name}.yaml"])
+    return RUNS / name
 
 
 def load_abide(sites: list[str] | None = None) -> tuple[pd.DataFrame, list[np.ndarray]]:

@@ -1,12 +1,9 @@
 """How often the biomarkers are right, and what they find in ABIDE.
 
-Run `python -m benchmarks.biomarkers [PART ...]`. It prints the tables in docs/results.md. The part `abide`
-runs the pooled study, unless FMRIDX_POOLED_STUDY names the folder of a finished one.
+Run `python -m benchmarks.biomarkers [PART ...]`. Each part rewrites its table in docs/results.md.
 """
 
 import os
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from contextlib import chdir
@@ -17,7 +14,9 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import ROOT, NoData, real_data, unpacked
+from benchmarks.abide import packaged_study
+from benchmarks.measure import real_data, unpacked
+from benchmarks.pages import rewrite
 from fmridx.biomarkers.edges import correlation_tests, influence_tests
 from fmridx.biomarkers.group_test import GroupTests
 from fmridx.biomarkers.networks import components, network_tests
@@ -30,7 +29,6 @@ from fmridx.features.two_step.estimator import TwoStep
 from fmridx.features.two_step.graph import directed_graph
 from fmridx.features.two_step.scans import checked_scans
 from fmridx.folders import regions_file, subjects_file
-from fmridx.presentation.tables import markdown
 from fmridx.sources.simulating.brain import true_influences
 from fmridx.stats import LEVEL
 from fmridx.stats.scaling import standardise
@@ -39,15 +37,9 @@ from fmridx.study.facts import read_facts
 from tests.biomarkers import literal_maps, planted
 from tests.cohorts import regional, subject_table
 from tests.two_step import networks
-from tests.workflow.running import snakemake
 
 COHORTS, REAL_COHORTS, NULL_COHORTS, REAL_DRAWS = 50, 12, 300, 200
-POOLED_STUDY = Path(os.environ.get("FMRIDX_POOLED_STUDY", Path(tempfile.gettempdir()) / "fmridx-pooled-abide"))
 COVARIATES = ["age", "sex", "motion"]
-
-
-def show(rows: Iterable[dict], caption: str) -> None:
-    print(markdown(pd.DataFrame(rows).fillna("").astype(str), caption), flush=True)
 
 
 def discoveries(cohorts: Iterable[planted.Cohort]) -> dict[str, str]:
@@ -62,20 +54,24 @@ def discoveries(cohorts: Iterable[planted.Cohort]) -> dict[str, str]:
         counts.append([*right, len(found), len(pairs), len(arrows), cohort.changed.sum(), wrong])
     right, found, (changed, wrong) = np.split(np.sum(counts, axis=0), [3, 6])
     cells = (f"{1 - r / f:.0%} ({r / changed:.0%})" if f else "none" for r, f in zip(right, found, strict=True))
-    return dict(zip(["influences", "pairs", "arrows"], cells, strict=True)) | {
-        "family-wise": f"{wrong / len(counts):.0%}"
-    }
+    family_wise = f"{wrong / len(counts):.0%}"
+    return dict(zip(["influences", "pairs", "arrows", "family-wise error"], [*cells, family_wise], strict=True))
 
 
-def influences() -> None:
+def influences() -> pd.DataFrame:
+    exact = planted.network_cohort
     kinds = {
         "The demo's simulator": planted.demo_cohort,
-        "Exact model": planted.network_cohort,
-        "The same, and an edge in patients only": partial(planted.network_cohort, new_edge=True),
-        "Through BOLD, 75% Gaussian": partial(planted.network_cohort, draw=planted.nearly_gaussian_bold),
+        "The exact model, 80 subjects x 24 regions": exact,
+        "And an edge in patients only": partial(exact, new_edge=True),
+        "And patients' scans noisier": lambda seed: planted.noisier(exact(seed), seed, 0.3),
+        "And a tenth of their regions noisier": lambda seed: planted.noisier(exact(seed), seed, 0.5, share=0.1),
+        "And one region louder": planted.louder_region,
+        "Through BOLD, 75% Gaussian": partial(exact, draw=planted.nearly_gaussian_bold),
     }
-    rows = ({"data": name} | discoveries(map(draw, range(COHORTS))) for name, draw in kinds.items())
-    show(rows, f"False share of what is found at FDR 0.05, and power in brackets; {COHORTS} simulated cohorts a row.")
+    rows = [{"planted changes": name} | discoveries(map(draw, range(COHORTS))) for name, draw in kinds.items()]
+    real = {"planted changes": f"120 real NYU scans, 6 edges lowered in a random half, {REAL_COHORTS} times"}
+    return pd.DataFrame([*rows, real | _planted_in_nyu()])
 
 
 def nyu() -> list[np.ndarray]:
@@ -84,7 +80,7 @@ def nyu() -> list[np.ndarray]:
     return [standardise(series) for series in scans if np.ptp(series, axis=0).all()][:120]
 
 
-def real() -> None:
+def _planted_in_nyu() -> dict[str, str]:
     scans = nyu()
     usual, edges = TwoStep().group_influences(scans), np.argwhere(directed_graph(checked_scans(scans), map))
 
@@ -96,8 +92,7 @@ def real() -> None:
         series = [scan @ remix.T if label else scan for scan, label in zip(scans, labels, strict=True)]
         return planted.Cohort(subject_table(labels), series, lowered != usual)
 
-    row = {"data": "Real NYU scans, 6 edges lowered"} | discoveries(map(cohort, range(REAL_COHORTS)))
-    show([row], f"False share of what is found at FDR 0.05, and power in brackets; {REAL_COHORTS} plantings.")
+    return discoveries(map(cohort, range(REAL_COHORTS)))
 
 
 def correlation_findings(features: Features, regions: pd.DataFrame, tests: GroupTests) -> dict[str, pd.DataFrame]:
@@ -107,9 +102,9 @@ def correlation_findings(features: Features, regions: pd.DataFrame, tests: Group
 
 
 def any_found(tables: dict[str, pd.DataFrame]) -> dict[str, bool]:
-    tested = {"p_fdr": "FDR", "p_permutation": "shuffled"}
+    tested = {"p_fdr": ", FDR", "p_permutation": ""}
     return {
-        f"{name}, {title}": (table[column] <= LEVEL).any()
+        name + title: (table[column] <= LEVEL).any()
         for name, table in tables.items()
         for column, title in tested.items()
         if column in table and (column == "p_permutation" or name in ("influences", "correlations"))
@@ -137,15 +132,13 @@ def error_rates(design: str, found: Callable[[int], dict[str, bool]], count: int
     return {"groups": design} | rates.map("{:.1%}".format).to_dict()
 
 
-def nulls() -> None:
+def nulls() -> pd.DataFrame:
     designs = {"unequal": "25 v 75, the few noisier", "siblings": "Sibling pairs"}
-    rows = (
-        error_rates(title, partial(null_findings, design=design), NULL_COHORTS) for design, title in designs.items()
-    )
-    show(rows, f"Cohorts with any finding, of {NULL_COHORTS} simulated ones with no effect.")
+    rows = [error_rates(title, partial(null_findings, design=key), NULL_COHORTS) for key, title in designs.items()]
+    return pd.DataFrame([*rows, _null_in_nyu()])
 
 
-def real_nulls() -> None:
+def _null_in_nyu() -> dict[str, str]:
     scans, regions = nyu(), even_networks(90, 7)
     whole, short = (feature_set("correlation", regional([s[:end] for s in scans])) for end in (None, 90))
 
@@ -157,13 +150,10 @@ def real_nulls() -> None:
         )
 
     centred_short = short.values - short.values.mean(axis=0) + whole.values.mean(axis=0)  # no effect, only more noise
-    show(
-        [error_rates("Real NYU, 25 half scans v 75 whole", found, REAL_DRAWS)],
-        f"Any finding, in {REAL_DRAWS} random draws.",
-    )
+    return error_rates("Real NYU, 25 half scans v 75 whole", found, REAL_DRAWS)
 
 
-def directions() -> None:
+def directions() -> pd.DataFrame:
     def common_causes(rng: np.random.Generator) -> list[np.ndarray]:
         loadings = rng.normal(size=(8, 16)) * (rng.random((8, 16)) < 0.25)
         return [rng.normal(size=(200, 8)) @ loadings + rng.normal(size=(200, 16)) for _ in range(40)]
@@ -177,23 +167,29 @@ def directions() -> None:
         ]
         return f"{pd.concat(tables)['stable_direction'].mean():.0%} of {sum(map(len, tables))}"
 
+    def arrows_at_hidden_causes() -> str:
+        """Only the edges between the two regions that a skewed cause drives, which no influence joins."""
+        stable = []
+        for seed in range(COHORTS):
+            cohort, true = planted.hidden_cause(seed)
+            table = planted.tested_influences(cohort, 19)
+            stable += table["stable_direction"][(true + true.T)[table["target"], table["source"]] == 0].tolist()
+        return f"{np.mean(stable):.0%} of {len(stable)}"
+
     rng, scans = np.random.default_rng(0), nyu()
     kinds = {
-        "Exact model (simulated)": (planted.network_cohort(seed).series for seed in range(5)),
-        "Gaussian common causes, no causal link (simulated)": (common_causes(rng) for _ in range(15)),
-        "Real NYU": [scans],
-        "Its Gaussian copies": [[gaussian_copies(scan.T, 1, rng)[0].T for scan in scans]],
+        "The exact model": arrows(planted.network_cohort(seed).series for seed in range(5)),
+        "Edges made by Gaussian common causes": arrows(common_causes(rng) for _ in range(15)),
+        "Edges made by a skewed hidden cause": arrows_at_hidden_causes(),
+        "Real NYU": arrows([scans]),
+        "Its Gaussian copies": arrows([[gaussian_copies(scan.T, 1, rng)[0].T for scan in scans]]),
     }
-    show(({"data": name, "stable": arrows(one)} for name, one in kinds.items()), "Influences with a stable direction.")
+    return pd.DataFrame(kinds.items(), columns=["series", "edges with a stable direction"])
 
 
-def abide() -> None:
-    """From the study of config/abide-pooled.yaml. Its estimates use no diagnosis, so both halves share them."""
-    if not (POOLED_STUDY / "results/biomarkers/abide/edges.tsv").exists():
-        config = {"abide": {"pipeline": "dparsf"}, "mirrors": {"fcp_indi": str(unpacked() / "fcp-indi")}}
-        base = [ROOT / "config/abide-pooled.yaml"]
-        snakemake(POOLED_STUDY, "results/biomarkers/abide/edges.tsv", config=config, base=base)
-    with chdir(POOLED_STUDY):
+def abide() -> pd.DataFrame:
+    """Also prints what is found. The estimates use no diagnosis, so both halves share them."""
+    with chdir(packaged_study("abide-pooled", "results/biomarkers/abide/edges.tsv")):
         subjects, regions = read_subjects(subjects_file("abide")), read_regions(regions_file("abide"))
         scans = read_facts("abide").series["all"]
         features = feature_set("correlation", regional(load_series(layout.series_file(scans)).series))
@@ -202,7 +198,8 @@ def abide() -> None:
 
     def tested(rows: pd.Series) -> dict[str, pd.DataFrame]:
         tests = GroupTests(subjects[rows].reset_index(drop=True), COVARIATES, 999, 0)
-        tables = {"influences": influence_tests(stored | {"values": stored["values"][rows]}, tests)}
+        own = {name: stored[name][rows] for name in ("values", "misfits", "couplings")}
+        tables = {"influences": influence_tests(stored | own, tests)}
         return tables | correlation_findings(features._replace(values=features.values[rows]), regions, tests)
 
     everyone, halves, rows = tested(first | ~first), (tested(first), tested(~first)), []
@@ -217,10 +214,9 @@ def abide() -> None:
                 "in each half": f"{found[0].sum()} and {found[1].sum()}",
                 "of those, p < 0.05 in the other": f"{repeated[0]} and {repeated[1]}",
                 "found in both": (found[0] & found[1] & alike).sum(),
-                "halves' correlation of t": f"{one['t'].corr(other['t']):.2f}",
             }
         )
-    show(rows, f"All of ABIDE I (real), and its sites in halves of {first.sum()} and {(~first).sum()} subjects.")
+    print(f"The halves have {first.sum()} and {(~first).sum()} subjects.")
     names, changed = regions["name"].to_numpy(), everyone["influences"].query("finding != ''").sort_values("p")
     changed = changed.assign(source=names[changed["source"]], target=names[changed["target"]])
     for table, columns in (
@@ -231,10 +227,11 @@ def abide() -> None:
         ),
         (everyone["sets"].query(f"p_permutation <= {LEVEL}"), ["change", "edges", "p_permutation"]),
     ):
-        show(table[columns].round(3).to_dict("records") or [{"found": "none"}], "Found in all.")
+        print(table[columns].round(3).to_string(index=False))
+    return pd.DataFrame(rows).astype(str)
 
 
-def maps() -> None:
+def maps() -> pd.DataFrame:
     image, rows = nib.load(real_data() / "bold/opennft_bold_mni3mm.nii.gz"), []
     scan = image.get_fdata(dtype=np.float32)
     mask = scan.mean(axis=-1) > scan.mean()
@@ -252,21 +249,8 @@ def maps() -> None:
         )
         speed = {"seconds": f"{middle - start:.2f}", "times faster": f"{(end - middle) / (middle - start):.0f}"}
         rows.append({"map": name, **speed, "largest difference": f"{np.nanmax(np.abs(values - truth)):.0e}"})
-    show(rows, f"Against a loop over voxels, on a real run of {mask.sum():,} voxels x {len(times)} volumes.")
-
-
-PARTS = {part.__name__: part for part in (influences, real, nulls, real_nulls, directions, abide, maps)}
-
-
-def main() -> None:
-    if unknown := set(sys.argv[1:]) - PARTS.keys():
-        sys.exit(f"There is no part {', '.join(sorted(unknown))}. Choose from {', '.join(PARTS)}.")
-    for name in sys.argv[1:] or PARTS:
-        try:
-            PARTS[name]()
-        except NoData as reason:
-            print(f"Skipped {name}: {reason}.")
+    return pd.DataFrame(rows)
 
 
 if __name__ == "__main__":
-    main()
+    rewrite("biomarkers", [influences, directions, nulls, maps, abide])

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.abide import load_abide, mirror
-from benchmarks.measure import ROOT, RUNS, unpacked
+from benchmarks.abide import load_abide, mirror, packaged_study
+from benchmarks.measure import RUNS, unpacked
 from benchmarks.pages import rewrite
 from fmridx.presentation.tables import readable
 from tests.workflow.running import snakemake, table
@@ -22,11 +22,6 @@ def _bounded(*names: str) -> list[str]:
     return [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
 
 
-def _packaged(name: str, target: str) -> Path:
-    snakemake(RUNS / name, target, config=mirror(), base=[ROOT / f"config/{name}.yaml"])
-    return RUNS / name
-
-
 def _verdicts(folder: Path) -> pd.DataFrame:
     return table(folder, "tables/verdicts.tsv")[["cohort", "analysis", "outcome"]].merge(
         table(folder, "tables/trust.tsv")
@@ -35,7 +30,7 @@ def _verdicts(folder: Path) -> pd.DataFrame:
 
 def paper() -> pd.DataFrame:
     """The repeats are independent, so their spread gives that of their mean."""
-    folder = _packaged("two-step-paper", "paper_tables")
+    folder = packaged_study("two-step-paper", "paper_tables")
     rows = pd.concat(table(folder, f"paper/two-step/table{number}.tsv") for number in (1, 2, 3))
     rows = rows.drop_duplicates(["cohort", "analysis"])
     spread = table(folder, "tables/accuracy.tsv")[["cohort", "analysis", "accuracy_sd", "repeats"]]
@@ -47,14 +42,14 @@ def paper() -> pd.DataFrame:
 
 
 def pooled() -> pd.DataFrame:
-    trust = table(_packaged("abide-pooled", TRUST), "tables/trust.tsv")
+    trust = table(packaged_study("abide-pooled", TRUST), "tables/trust.tsv")
     return readable(
         trust[["features", "protocol", *_bounded("auc"), "pooled_auc", "balanced_accuracy", *_bounded("auc_gain")]]
     )
 
 
 def variants() -> pd.DataFrame:
-    rows = table(_packaged("abide-pooled", TRUST), "tables/variants.tsv")
+    rows = table(packaged_study("abide-pooled", TRUST), "tables/variants.tsv")
     rows = rows.rename(
         columns=lambda name: name.replace("random_mean", "random").replace("random", "random_subsets_auc")
     )
