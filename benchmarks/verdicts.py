@@ -5,6 +5,7 @@ Run `python -m benchmarks.verdicts [PART ...]`. Each part rewrites its table in 
 
 import sys
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from fmridx.stats.multiple import holm
 from tests.cohorts import analysis_of, noise_dataset
 from tests.scores.situations import FURTHER, NO_EFFECT, QUICK, TRUE_EFFECT, judged
 
-COHORTS = 200
+COHORTS, LIMIT = 200, 0.07
 SIX_SITES = ["NYU", "UM_1", "USM", "UCLA_1", "PITT", "YALE"]
 
 
@@ -33,13 +34,18 @@ def _shares(name: str, results: list) -> dict[str, str]:
     }
 
 
+def _situation(situation: Callable) -> dict[str, str]:
+    """The further situations get half the cohorts, and more if that leaves them above the limit."""
+    results = [judged(situation, seed) for seed in range(COHORTS // 2 if situation in FURTHER else COHORTS)]
+    if situation in FURTHER and np.mean([result.outcome == "separates" for result in results]) > LIMIT:
+        results += [judged(situation, len(results) + more) for more in range(COHORTS)]
+    row = _shares(situation.__name__.replace("_", " ").capitalize(), results)
+    print(row, file=sys.stderr)
+    return row
+
+
 def simulated() -> pd.DataFrame:
-    rows = []
-    for situation in NO_EFFECT + TRUE_EFFECT:
-        results = [judged(situation, seed) for seed in range(COHORTS // 2 if situation in FURTHER else COHORTS)]
-        rows.append(_shares(situation.__name__.replace("_", " ").capitalize(), results))
-        print(rows[-1], file=sys.stderr)
-    return pd.DataFrame(rows)
+    return pd.DataFrame(map(_situation, NO_EFFECT + TRUE_EFFECT))
 
 
 def real() -> pd.DataFrame:
