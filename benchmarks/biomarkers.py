@@ -67,6 +67,7 @@ def influences() -> pd.DataFrame:
         "And patients' scans noisier": lambda seed: planted.noisier(exact(seed), seed, 0.3),
         "And a tenth of their regions noisier": lambda seed: planted.noisier(exact(seed), seed, 0.5, share=0.1),
         "And one region louder": planted.louder_region,
+        "And every region's noise within 20%": partial(planted.louder_region, factor=1, spread=0.2),
         "Through BOLD, 75% Gaussian": partial(exact, draw=planted.nearly_gaussian_bold),
     }
     rows = [{"planted changes": name} | discoveries(map(draw, range(COHORTS))) for name, draw in kinds.items()]

@@ -68,14 +68,14 @@ def noisier(cohort, seed, size, share=1.0, memory=0.0):
     return cohort._replace(series=[measured(series) if ill else series for series, ill in pairs])
 
 
-def louder_region(seed, factor=1.3, **design):
-    """A `network_cohort` in which one region's own noise is larger in patients."""
-    turns = count()
+def louder_region(seed, factor=1.3, spread=0.0, **design):
+    """A `network_cohort` in which one region's own noise is larger in patients, and all differ by up to `spread`."""
+    turns, factors = count(), 1 + np.random.default_rng([seed, 3]).uniform(-spread, spread, 100)
+    factors[0] *= factor
 
     def draw(influences, rng):
         noise = rng.exponential(size=(200, len(influences)))
-        noise[:, 0] *= factor if next(turns) % 2 else 1
-        return networks.mix(influences, noise)
+        return networks.mix(influences, noise * factors[: len(influences)] if next(turns) % 2 else noise)
 
     return network_cohort(seed, draw, **design)
 

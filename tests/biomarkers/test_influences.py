@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from fmridx import TwoStep
@@ -136,6 +135,12 @@ def test_noise_in_one_group_is_no_changed_influence_and_does_not_hide_one(cohort
     assert (table["finding"] != "").tolist() == table["changed"].tolist()
 
 
+def test_slight_differences_in_every_regions_noise_are_seldom_changed_influences():
+    cohorts = (planted.louder_region(seed, 1, 0.2, regions=12, subjects=60, changes=0) for seed in range(6))
+    found = pd.concat(planted.tested_influences(cohort, 19) for cohort in cohorts)[["p_fdr", "unadjusted_p_fdr"]] < 0.05
+    assert found["p_fdr"].sum() <= 1 and found["unadjusted_p_fdr"].sum() > 20
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_skewed_hidden_cause_gets_no_arrow(seed):
     cohort, true = planted.hidden_cause(seed, patients=1.4)
@@ -148,7 +153,7 @@ def test_the_stepwise_search_finds_planted_patterns_and_their_least_squares_amou
     rng = np.random.default_rng(0)
     patterns, covariance = rng.normal(size=(60, 12)), 0.5 ** np.abs(np.subtract.outer(*[np.arange(60)] * 2))
     values = patterns[:, [2, 7]] @ [3, -2] + rng.multivariate_normal(np.zeros(60), covariance)
-    search, precision = Stepwise(patterns, values, csr_array(covariance)), np.linalg.inv(covariance)
+    search, precision = Stepwise(patterns, values, covariance), np.linalg.inv(covariance)
     for start in (np.zeros(12, bool), np.ones(12, bool)):
         chosen = search.best(start, np.full(12, 12.0)).chosen
         assert np.flatnonzero(chosen).tolist() == [2, 7]

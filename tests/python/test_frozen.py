@@ -112,3 +112,18 @@ def test_a_cut_a_foreign_and_a_newer_file_are_refused(tmp_path):
     }.items():
         with pytest.raises(InputError, match=f"{name}.npz.*{message}"):
             load_model(tmp_path / f"{name}.npz")
+
+
+def test_a_few_patients_who_lie_far_from_the_controls_are_not_unusual():
+    rng, y = np.random.default_rng(0), 1 * (np.arange(100) < 10)
+    model = evaluate(rng.normal(size=(100, 68)) + 1.5 * y[:, None], y, permutations=0, baselines=False).model
+    assert not model.predict(rng.normal(size=(50, 68)) + 1.5)["unusual"].any()
+    assert model.predict(rng.normal(size=(50, 68)) + 5)["unusual"].all()
+
+
+def test_a_subject_with_a_blank_covariate_scores_alone_as_in_a_batch():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    subjects, new = pd.DataFrame({"age": rng.uniform(20, 40, 40)}), rng.normal(size=(2, 5))
+    model = evaluate(rng.normal(size=(40, 5)), y, subjects, adjust=["age"], permutations=0, baselines=False).model
+    ages = pd.DataFrame({"age": [np.nan, 30]})
+    assert model.predict(new[:1], ages[:1])["score"][0] == pytest.approx(model.predict(new, ages)["score"][0])

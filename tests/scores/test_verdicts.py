@@ -72,6 +72,26 @@ def test_nothing_is_concluded_where_sites_are_groups_or_nothing_can_be_shuffled(
     assert result.outcome == outcome and result.verdict.startswith("Nothing can be concluded")
 
 
+@pytest.mark.parametrize(("column", "controls"), [("severity", 0), ("severity", 2), ("sex", 0)])
+def test_a_covariate_that_only_patients_have_is_no_confound(column, controls):
+    rng = np.random.default_rng(1)
+    y, subjects = situations.people(rng, 100)
+    subjects["severity"] = rng.normal(14, 4, 100).round()
+    subjects[column] = subjects[column].where((y == 1) | (subjects.index < 2 * controls))
+    result = judged(lambda rng: situations.following(rng, y, subjects, y, strength=1), 0)
+    assert result.outcome == "separates"
+    assert (
+        f"{column.title()} is unknown for {50 - controls} of 100 subjects, and could not be checked" in result.verdict
+    )
+
+
+def test_a_covariate_that_few_have_is_not_said_to_be_allowed_for():
+    subjects = situations.features_follow_motion(np.random.default_rng(0))["subjects"]
+    subjects["motion"] = subjects["motion"].where(subjects.index < 12)
+    verdict = judged(situations.features_follow_motion, 0, subjects=subjects).verdict
+    assert "told from age and sex (" in verdict and "for 48 of 60 subjects, and could not be checked" in verdict
+
+
 def test_the_p_value_belongs_to_the_printed_score():
     for seed in range(4):
         scores = judged(situations.each_site_has_its_own_effect, seed).scores

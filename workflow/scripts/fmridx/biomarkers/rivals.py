@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from fmridx.biomarkers.group_test import GroupTest
-from fmridx.biomarkers.stepwise import Stepwise
+from fmridx.biomarkers.stepwise import Fit, Stepwise
 from fmridx.stats.scaling import impute, standardise
 from fmridx.threads import parallel
 
@@ -21,6 +21,7 @@ LEAST_T, CLEAR_T = 2, 3  # of an edge that is on offer, and of one from which th
 MOST_OFFERED = 500  # bounds the cost; the other edges are still tested
 MISMATCH = 0.1  # signatures are first-order, so under much noise this share of a difference may be left unexplained
 MOST_ALLOWED = 1.25  # and the noise's part may be this many times its estimate
+SPREADS = (0.0, 0.1, 0.25)  # as shares of a noise's variance
 SHRINKAGE = 0.95  # of the correlations between measures
 
 
@@ -36,8 +37,9 @@ def noise_parts(stored: Mapping[str, np.ndarray], test: GroupTest) -> np.ndarray
         per_error = _ratio(t, effect)
         patterns = noises * _ratio(per_error, impute(measures).std(axis=0)).astype(np.float32)[:, None]
         correlation = _local_correlation(residuals - np.outer(regressor, effect), stored["sources"], stored["targets"])
-        chosen, weights = _differing_noises(patterns, t, correlation, edges)
-        return (residuals * per_error) @ weights.T @ noises[:edges, chosen].T
+        chosen, weights, slight = _differing_noises(patterns, t, correlation, edges)
+        clear = (residuals * per_error) @ weights.T @ noises[:edges, chosen].T
+        return clear + np.outer(regressor, noises[:edges] @ slight)
 
 
 def beyond(values: np.ndarray, parts: np.ndarray, test: GroupTest) -> np.ndarray:
@@ -50,9 +52,10 @@ def beyond(values: np.ndarray, parts: np.ndarray, test: GroupTest) -> np.ndarray
 
 
 def _differing_noises(
-    noises: np.ndarray, t: np.ndarray, correlation: csr_array, edges: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which of the (measure, noise) patterns help to explain `t`, and (chosen, measure) weights for their amounts."""
+    noises: np.ndarray, t: np.ndarray, correlation: np.ndarray, edges: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which of the (measure, noise) patterns help to explain `t`, (chosen, measure) weights for their amounts, and
+    the (noise,) amounts of slight differences in all the others."""
     regions, strongest = len(t) - edges, np.argsort(-np.abs(t[:edges]), kind="stable")[:MOST_OFFERED]
     offered = strongest[np.abs(t[strongest]) > LEAST_T]
     patterns = np.hstack([noises, np.arange(len(t))[:, None] == offered])
@@ -62,16 +65,22 @@ def _differing_noises(
     # Two changed edges in a row look like noise between them, so a second search starts from the clear edges.
     nothing, clear = np.zeros((2, len(kinds)), bool)
     clear[kinds == EDGE] = np.abs(t[offered]) > CLEAR_T
-    search = Stepwise(patterns, t, correlation)
-    chosen = max(search.best(nothing, costs), search.best(clear, costs), key=lambda fit: fit.score).chosen
+    own = noises[:, kinds[kinds != EDGE] == OWN]
+
+    def explained(spread: float) -> tuple[Fit, Stepwise, float]:
+        """If every region's own noise differs a little, at random, with this spread."""
+        search = Stepwise(patterns, t, correlation + spread**2 * (own @ own.T))
+        return max(search.best(nothing, costs), search.best(clear, costs), key=lambda fit: fit.score), search, spread
+
+    (chosen, _), search, spread = max(map(explained, SPREADS), key=lambda found: found[0].score)
     if chosen[measured].sum() > 1:  # noise that differs in several regions may well differ in all
-        del search  # it is large
-        search = Stepwise(patterns, t, correlation + diags_array((MISMATCH * t) ** 2))
+        search = Stepwise(patterns, t, correlation + spread**2 * (own @ own.T) + np.diag((MISMATCH * t) ** 2))
         chosen = search.best(measured, np.where(measured, -np.inf, costs)).chosen
-    return chosen[kinds != EDGE], search.solver(chosen)[kinds[chosen] != EDGE]
+    slight = spread**2 * search.matches(chosen) * (kinds == OWN)
+    return chosen[kinds != EDGE], search.solver(chosen)[kinds[chosen] != EDGE], slight[kinds != EDGE]
 
 
-def _local_correlation(residuals: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> csr_array:
+def _local_correlation(residuals: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Between (subject, edge + region) columns, tapered to 0 unless they share a region: few subjects then suffice."""
     each, columns = (
         eye_array(residuals.shape[1] - len(sources), format="csr"),
@@ -79,7 +88,7 @@ def _local_correlation(residuals: np.ndarray, sources: np.ndarray, targets: np.n
     )
     places = vstack([(each[sources] + each[targets]) / np.sqrt(2), each])
     correlation = csr_array((places @ places.T).multiply(columns.T @ columns)) * (SHRINKAGE / len(columns))
-    return correlation + diags_array(1 - correlation.diagonal())
+    return (correlation + diags_array(1 - correlation.diagonal())).astype(np.float32).toarray()
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -103,6 +103,8 @@ class FrozenModel:
         for name in {column.split("=")[0] for column in read} - {"site"}:
             known = [column for column in dict.fromkeys(read) if column.split("=")[0] == name]
             given = encode(subjects, [name], like=known).to_numpy()
+            if len(subjects) == 1 and name in subjects and np.isnan(given).all():
+                continue  # one blank is filled in, as it would be in a batch
             if np.isnan(given).all() or (known != [name] and not np.nansum(given)):
                 raise InputError(
                     f"The model reads {', '.join(known)}, which these subjects lack. Add `{name}`, spelled so."

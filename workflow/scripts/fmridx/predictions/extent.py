@@ -23,18 +23,24 @@ class Extent:
 
     @classmethod
     def fit(cls, rule: Rule, prepared: Dataset) -> Self:
-        """A new subject lies a little further out than those who set the centre, so the limits are generous."""
-        X = _read_by(rule, prepared)
-        scaling, leeway = Scaling.fit(np.nan_to_num(X)), 1 + 4 / len(X)
+        """The limits are the wider of each group's own, since a few patients may lie far from many controls."""
+        X, labels = _read_by(rule, prepared), prepared.subjects["label"].to_numpy(float)
+        scaling = Scaling.fit(np.nan_to_num(X))
         distances, shifts = _places(scaling(X))
-        usual = np.median(distances)
-        limit = max(1.5 * usual, usual + 7 * np.median(np.abs(distances - usual)))
-        return cls(scaling, float(limit * leeway), float(max(5 * shifts.std(), LEAST_SHIFT) * leeway))
+        groups = [labels == 0, labels == 1] if set(labels) == {0, 1} else [np.ones(len(X), bool)]
+        limits = np.max([_limits(distances[group], shifts[group]) for group in groups], axis=0)
+        return cls(scaling, *(limits * (1 + 4 / len(X))).tolist())  # newcomers did not help to set the centre
 
     def unusual(self, rule: Rule, prepared: Dataset) -> np.ndarray:
         """(subject,) bool."""
         distances, shifts = _places(self.scaling(_read_by(rule, prepared)))
         return (distances > self.limit) | (np.abs(shifts) > self.shift_limit)
+
+
+def _limits(distances: np.ndarray, shifts: np.ndarray) -> tuple[float, float]:
+    usual = float(np.median(distances))
+    spread = float(np.median(np.abs(distances - usual)))
+    return max(1.5 * usual, usual + 7 * spread), abs(shifts.mean()) + max(5 * shifts.std(), LEAST_SHIFT)
 
 
 def _places(standardised: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -23,11 +23,13 @@ class Confounds(NamedTuple):
     follows_together: bool  # or on all of them taken together
     kept: float  # the share of the scores' link with the label that is left once all are allowed for
     unknown: dict[str, int]  # the number of subjects who lack a covariate
+    unchecked: list[str]  # too few have these, or only one group
 
 
 def examine(scored: Scored, cohort: pd.DataFrame, covariates: Sequence[str]) -> Confounds:
     """`scored.subjects` have the covariates. `cohort` holds every subject with a label, held out or not."""
     lacking = scored.subjects.reindex(columns=list(covariates)).replace("", np.nan).isna().sum()
+    unchecked = [name for name in covariates if nuisance.too_little_known(scored.subjects, name)]
     scored = scored.take(nuisance.checkable(scored.subjects, covariates))
     subjects, labels, sites, scores = scored.subjects, scored.labels, scored.sites, scored.scores.mean(axis=0)
     columns, given = nuisance.varying_columns(subjects, covariates), labels[:, None]
@@ -38,7 +40,7 @@ def examine(scored: Scored, cohort: pd.DataFrame, covariates: Sequence[str]) -> 
     plain, adjusted = centred(labels, sites), nuisance.beyond(labels, nuisance.basis(together, sites), sites)
     slope, adjusted_slope = (scores @ own / max(own @ own, 1e-9) for own in (plain, adjusted))
     return Confounds(
-        checked=list(columns),
+        checked=[name for name in columns if name not in unchecked],
         differing=[
             name
             for name in dict.fromkeys(["site", *covariates, *nuisance.ACQUISITION])
@@ -50,6 +52,7 @@ def examine(scored: Scored, cohort: pd.DataFrame, covariates: Sequence[str]) -> 
         follows_together=bool(nuisance.dependence(scores, together, subjects, given)[1] < LEVEL / 2),
         kept=float(adjusted_slope / slope) if slope > 0 else 0.0,
         unknown={str(name): int(count) for name, count in lacking.items() if count and name != "group"},
+        unchecked=unchecked,
     )
 
 

@@ -10,7 +10,7 @@ from scipy.special import fdtrc
 
 from fmridx.stats.covariates import encode
 from fmridx.stats.scaling import impute, standardise
-from fmridx.stats.sites import centred, cosine, site_numbers
+from fmridx.stats.sites import centred, site_numbers
 
 ACQUISITION = ["time_points", "tr", "runs", "scrubbed", "empty_regions"]
 TITLES = {
@@ -23,6 +23,7 @@ TITLES = {
     "empty_regions": "empty regions",
 }
 SUSPECT = 0.2  # the p below which a column may well go with the label
+LEAST_KNOWN = 0.25  # the share of subjects who must have a covariate
 COMMONEST = 5  # empty regions that get a term of their own
 
 
@@ -33,16 +34,13 @@ def title(name: str) -> str:
 def terms(subjects: pd.DataFrame, name: str) -> np.ndarray:
     """(subject, term) for one column: itself and, if it is a number of many values, its square and its rank."""
     varied = "empty_labels" if name == "empty_regions" and "empty_labels" in subjects else name
-    if varied not in subjects or subjects[varied].nunique(dropna=False) < 2:
+    if varied not in subjects or subjects[varied].nunique(dropna=False) < 2 or _one_group_only(subjects, name):
         return np.zeros((len(subjects), 0))
     encoded = encode(subjects, [name])
     columns = [encoded.to_numpy()]
     if name in encoded and (values := encoded[name]).nunique() > 2:
         columns += [(columns[0] - np.nanmean(columns[0])) ** 2, values.rank()]
-    missing = 1.0 * np.isnan(columns[0]).any(axis=1)
-    # Being unknown may mark a batch of scans. But a covariate that only one group was asked for is no confound.
-    if name == "tr" or not missing.any() or abs(cosine(missing - missing.mean(), _centred_labels(subjects))) < 0.9:
-        columns.append(missing)
+    columns.append(1.0 * np.isnan(columns[0]).any(axis=1))  # being unknown may mark a batch of scans
     if varied == "empty_labels":
         empty = subjects["empty_labels"].fillna("").astype(str).str.get_dummies(" ")
         columns.append(empty[empty.sum().nlargest(COMMONEST).index].to_numpy(float))
@@ -55,15 +53,18 @@ def varying_columns(subjects: pd.DataFrame, covariates: Sequence[str]) -> dict[s
     return {name: own for name, own in found.items() if name != "site" and basis(own, sites).shape[1]}
 
 
-def checkable(subjects: pd.DataFrame, covariates: Sequence[str]) -> np.ndarray:
-    """(subject,) bool: those who have each covariate that may go with the label. The others cannot be adjusted.
+def too_little_known(subjects: pd.DataFrame, name: str) -> bool:
+    """Whether so many lack a covariate that it cannot be said to be allowed for."""
+    return _known(subjects, name).mean() < LEAST_KNOWN or _one_group_only(subjects, name)
 
-    A covariate that under a quarter have counts as unknown.
-    """
+
+def checkable(subjects: pd.DataFrame, covariates: Sequence[str]) -> np.ndarray:
+    """(subject,) bool: those who have each covariate that may go with the label. The others cannot be adjusted."""
     kept = np.ones(len(subjects), bool)
     for name in covariates:
-        known = encode(subjects, [name]).notna().any(axis=1).to_numpy()
-        if not known.all() and (kept & known).mean() >= 0.25 and label_dependence(subjects[known], name)[1] < SUSPECT:
+        known = _known(subjects, name)
+        partly = not known.all() and (kept & known).mean() >= LEAST_KNOWN and not _one_group_only(subjects, name)
+        if partly and label_dependence(subjects[known], name)[1] < SUSPECT:
             kept &= known
     return kept
 
@@ -126,8 +127,16 @@ def label_dependence(subjects: pd.DataFrame, name: str) -> tuple[float, float]:
     return dependence(subjects["label"].to_numpy(float), terms(subjects, name), design)
 
 
-def _centred_labels(subjects: pd.DataFrame) -> np.ndarray:
-    return (subjects["label"] - subjects["label"].mean()).to_numpy(float)
+def _known(subjects: pd.DataFrame, name: str) -> np.ndarray:
+    return encode(subjects, [name]).notna().any(axis=1).to_numpy()
+
+
+def _one_group_only(subjects: pd.DataFrame, name: str) -> bool:
+    """A covariate that only one group was asked for, such as a symptom score, is no confound."""
+    if name in ACQUISITION or (known := _known(subjects, name)).all():
+        return False
+    upper = (subjects["label"] > subjects["label"].mean()).to_numpy()
+    return any(known[group].sum() < 0.1 * group.sum() for group in (upper, ~upper))
 
 
 def _varying(columns: np.ndarray) -> np.ndarray:

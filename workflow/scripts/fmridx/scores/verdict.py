@@ -127,13 +127,18 @@ class Verdict:
     @property
     def unchecked(self) -> list[str]:
         """A sentence for each covariate that is lacking."""
-        unknown, count = self.confounds.unknown if self.confounds else {}, self.row["n"]
-        wholly = [name for name, lacking in unknown.items() if lacking == count]
+        if not (found := self.confounds):
+            return []
+        count = self.row["n"]
+        wholly = [name for name, lacking in found.unknown.items() if lacking == count]
         sentences = [
             f"{listed(wholly)} {'are' if len(wholly) > 1 else 'is'} unknown, and could not be checked."
         ] * bool(wholly)
         sentences += [
-            f"{title(name)} is unknown for {n} of {count} subjects." for name, n in unknown.items() if n < count
+            f"{title(name)} is unknown for {n} of {count} subjects"
+            f"{', and could not be checked' * (name in found.unchecked)}."
+            for name, n in found.unknown.items()
+            if n < count
         ]
         return [sentence[0].upper() + sentence[1:] for sentence in sentences]
 

@@ -89,7 +89,8 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
         return Needs(250 + 16 * n * voxels / _MB, 5 + config["biomarkers"]["shuffles"] * (n + 100) * voxels / 5e9, 20)
     if rule == "edges":
         seconds = config["biomarkers"]["shuffles"] * (n + 100) * m * m / 5e9
-        return Needs(300 + series + 2 * matrices + m * m / 2e3, 5 + seconds, 20)
+        rivals = 16 * min(12 * m, 6000) ** 2 / _MB  # the covariance of the influences' tests
+        return Needs(300 + series + 2 * matrices + max(m * m / 2e3, rivals), 5 + seconds + m / 50, 20)
     if rule in ("embed", "lle_reference"):
         seconds = voxels * (2 * radius + 1) ** 3 * (d + 100) / 1e8
         return Needs(max(embedding_megabytes(voxels, radius, d, length), 300 + scan), seconds, 10)
