@@ -80,15 +80,13 @@ def test_a_covariate_that_only_patients_have_is_no_confound(column, controls):
     subjects[column] = subjects[column].where((y == 1) | (subjects.index < 2 * controls))
     result = judged(lambda rng: situations.following(rng, y, subjects, y, strength=1), 0)
     assert result.outcome == "separates"
-    assert (
-        f"{column.title()} is unknown for {50 - controls} of 100 subjects, and could not be checked" in result.verdict
-    )
+    assert f"{column.title()} is unknown for {50 - controls} of 100 subjects, and could not be checked" in str(result)
 
 
 def test_a_covariate_that_few_have_is_not_said_to_be_allowed_for():
     subjects = situations.features_follow_motion(np.random.default_rng(0))["subjects"]
     subjects["motion"] = subjects["motion"].where(subjects.index < 12)
-    verdict = judged(situations.features_follow_motion, 0, subjects=subjects).verdict
+    verdict = str(judged(situations.features_follow_motion, 0, subjects=subjects))
     assert "told from age and sex (" in verdict and "for 48 of 60 subjects, and could not be checked" in verdict
 
 
