@@ -76,15 +76,17 @@ def run(config):
     for task in [*plan.tasks, *plan.variants]:
         own, pattern = f"{task.cohort}/{task.name}", f"results/biomarkers/{task.cohort}/{task.name}/pattern.tsv"
         used = {"selections": f"results/selections/{own}.tsv", "pattern": pattern}
-        job("predict", made=used | {"predictions": predictions_file(task.cohort, task.name)}, recipe=task.recipe)
+        folds, scores = {"condensed": f"{STEPS}/folds/{own}/condensed.npz"}, predictions_file(task.cohort, task.name)
+        job("predict", made=used | folds | {"predictions": scores}, recipe=task.recipe)
         job("explain", given=used | {"regions": regions_file(task.cohort), "mask": []}, made=used)
         if task.shuffles is not None:
-            job("permute", made={0: permutations_file(task.cohort, task.name)}, task=task)
+            job("permute", given=folds, made={0: permutations_file(task.cohort, task.name)}, task=task)
         patterns.append(pattern)
     subsets = [f"{STEPS}/subsets/{task.cohort}.json" for task in plan.with_subsets()]
     for task, path in zip(plan.with_subsets(), subsets, strict=True):
         wanted = {"motion": settings["low_motion_variant"], "learning": settings["learning_curve"]}
-        job("subsets", made={0: path}, recipe=task.recipe, **wanted)
+        folds = {"condensed": f"{STEPS}/folds/{task.cohort}/{task.name}/condensed.npz"}
+        job("subsets", given=folds, made={0: path}, recipe=task.recipe, **wanted)
     job("score", tasks=plan.chosen)
     job(
         "trust",

@@ -82,7 +82,7 @@ def test_a_default_analysis_that_would_take_too_long_is_left_out_with_the_reason
 def test_a_classifier_that_the_seed_sways_is_repeated_most_in_a_small_cohort(facts):
     design = study({name: entry(["correlation"], name, protocol="loo") for name in ("forward_svm", "logistic")})
     plan = Plan(design, {"a": facts("a"), "b": facts("b", scans={"all": ["scan"] * 160})})
-    assert [task.analysis.repeats for task in plan.chosen] == [8, 2, 1, 1]
+    assert [task.analysis.repeats for task in plan.chosen] == [8, 3, 1, 1]
 
 
 def test_baselines_join_once_under_the_same_protocol(facts):

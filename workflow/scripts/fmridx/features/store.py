@@ -1,5 +1,7 @@
 """How region series and what comes of them lie on disk."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from fmridx.files import PathLike, whole
@@ -12,8 +14,9 @@ def save_arrays(path: PathLike, arrays: dict[str, np.ndarray]) -> None:
 
 
 def save_array(path: PathLike, array: np.ndarray) -> None:
-    with whole(path) as partial:
-        np.save(partial, array)
+    with whole(path) as partial, partial.open("wb") as stream:
+        # Given a real file, NumPy writes from C, and misses a disk that fills during the last block.
+        np.save(SimpleNamespace(write=stream.write), array)
 
 
 def save_series(path: PathLike, scans: SeriesSet) -> None:
