@@ -9,6 +9,7 @@ rule series:
         layout.series_file("{scans}"),
     log:
         "logs/series/{scans}.log",
+    priority: 2
     conda:
         ENVIRONMENT
     threads: threads_needed
@@ -29,6 +30,7 @@ rule two_step:
         features=layout.causal_file("{settings}", "{fitted}", "{fitted}"),
     log:
         "logs/two_step/{settings}-{fitted}.log",
+    priority: 2  # the longest chain of jobs starts here
     conda:
         ENVIRONMENT
     threads: threads_needed
@@ -71,6 +73,7 @@ rule influences:
         layout.estimates_file("{settings}", "{fitted}", "{scans}"),
     log:
         "logs/influences/{settings}-{fitted}-{scans}.log",
+    priority: 1
     conda:
         ENVIRONMENT
     threads: threads_needed

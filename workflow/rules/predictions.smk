@@ -11,6 +11,7 @@ rule predict:
         condensed=step("folds/{cohort}/{analysis}/condensed.npz"),
     log:
         "logs/predict/{cohort}/{analysis}.log",
+    priority: 1
     conda:
         ENVIRONMENT
     threads: threads_needed

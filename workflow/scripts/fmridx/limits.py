@@ -64,7 +64,7 @@ def check_voxels(cohort: str, voxels: int) -> None:
 
 def regional_megabytes(subjects: int, regions: int, samples: int) -> int:
     """The peak memory of the two-step fit, the hungriest job on region series."""
-    return round(300 + (24 * samples * regions + 200 * subjects * regions**2) / 2**20)
+    return round(300 + (24 * samples * regions + 60 * subjects * regions * min(regions, 300)) / 2**20)
 
 
 def check_cohort(name: str, subjects: int, regions: int = 116, samples: int = 0) -> None:

@@ -113,4 +113,5 @@ def needs(rule: str, config: Config, cohorts: list[Facts], analysis: Analysis | 
     stored = matrices * analysis.uses(Material.CAUSAL) + series * analysis.uses(Material.COVARIANCE)
     mapping = n * m**3 / 6e8 * ("tangent" in analysis.features)
     fold = (24 * n * columns + 40 * n * n) / _MB
-    return Needs(230 + stored + fold, fits * (analysis.learner.seconds(n, columns) + mapping + 0.01), fold)
+    folds = min(fits, analysis.repeats * once)  # shuffles and subsets share each fold's mapping
+    return Needs(230 + stored + fold, fits * (analysis.learner.seconds(n, columns) + 0.01) + folds * mapping, fold)
