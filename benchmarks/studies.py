@@ -76,7 +76,7 @@ def all_abide() -> list[Row]:
 def _sheet_study(folder: Path, column: str, data: str) -> list[Row]:
     rows = "".join(f"s{k},{k % 2},{path.name},2\n" for k, path in enumerate(sorted(folder.iterdir())))
     (folder / "sheet.csv").write_text(f"subject,group,{column},tr\n{rows}")
-    config = {"cohorts": {"own": {"source": "sheet", "sheet": "sheet.csv", "control": "0"}}}
+    config = mirror() | {"cohorts": {"own": {"source": "sheet", "sheet": "sheet.csv", "control": "0"}}}
     return _study(folder, data, config=config)
 
 
