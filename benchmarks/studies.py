@@ -96,11 +96,13 @@ def regions_1000() -> list[Row]:
 
 
 def whole_brain() -> list[Row]:
-    """Each subject is one real run with new phases, which keeps its spectra and its voxels' covariance."""
+    """Each subject is one real run with new phases, which change slowly across the brain."""
     folder, image = _fresh("whole-brain"), nib.load(real_data() / "bold/opennft_bold_mni3mm.nii.gz")
     spectrum, rng = rfft(image.get_fdata(dtype=np.float32)), np.random.default_rng(0)
     for subject in range(40):
-        phases = np.exp(2j * np.pi * np.append(0, rng.random(spectrum.shape[-1] - 1))).astype(np.complex64)
+        size = spectrum.shape[-1]
+        angles = rng.uniform(0, 2 * np.pi, size) + np.arange(image.shape[1])[:, None, None] * rng.normal(0, 0.1, size)
+        phases = np.exp(1j * angles * (np.arange(size) > 0)).astype(np.complex64)
         nib.save(nib.Nifti1Image(irfft(spectrum * phases, image.shape[-1]), image.affine), folder / f"{subject}.nii")
     return _sheet_study(folder, "bold", "40 4D scans, simulated from a real 3 mm run")
 
