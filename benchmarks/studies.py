@@ -77,6 +77,7 @@ def _sheet_study(folder: Path, column: str, data: str) -> list[Row]:
     rows = "".join(f"s{k},{k % 2},{path.name},2\n" for k, path in enumerate(sorted(folder.iterdir())))
     (folder / "sheet.csv").write_text(f"subject,group,{column},tr\n{rows}")
     config = mirror() | {"cohorts": {"own": {"source": "sheet", "sheet": "sheet.csv", "control": "0"}}}
+    config["biomarkers"] = {"voxel_atlases": ["aal"]}  # the mirror has no other
     return _study(folder, data, config=config)
 
 
