@@ -73,7 +73,8 @@ def _tangent(subjects: pd.DataFrame, series: list[np.ndarray], data: str, folds:
     settings = {"kfold": {"folds": folds, "repeats": 1}, "permutations": 0}
     seconds, ours = timed(lambda: evaluate(series, subjects["label"], **settings).predictions)
     megabytes, tangent = peak_megabytes(), ConnectivityMeasure(kind="tangent", vectorize=True, discard_diagonal=True)
-    pipeline = make_pipeline(tangent, LogisticRegressionCV(Cs=[0.01, 0.1, 1], scoring="roc_auc"))
+    tuned = LogisticRegressionCV(Cs=[0.01, 0.1, 1], l1_ratios=(0,), scoring="roc_auc", use_legacy_attributes=False)
+    pipeline = make_pipeline(tangent, tuned)
     split, labels = PredefinedSplit(ours["fold"]), ours["label"].astype(int)
     theirs, scores = timed(lambda: cross_val_predict(pipeline, series, labels, cv=split, method="decision_function"))
     note = " against ".join(f"AUC {roc_auc_score(labels, one):.2f}" for one in (ours["score"], scores))
